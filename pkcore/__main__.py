@@ -1,0 +1,5 @@
+"""python -m pkcore"""
+
+from pkcore.cli import main
+
+main()

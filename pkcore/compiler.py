@@ -1,0 +1,131 @@
+"""Compiles plain Python with numba. No other module imports numba.
+
+Tuples with protocol methods get a numba type of their own, so that declaring those methods touches nobody else's
+tuples. The plain functions that they call are found by reading their code, so nothing needs a decorator.
+"""
+
+import functools
+import hashlib
+import inspect
+import marshal
+import threading
+from collections.abc import Callable, Iterator
+from types import FunctionType
+from typing import Any
+
+import numba
+import numpy as np
+from numba import extending, types
+
+from pkcore import protocols
+
+METHODS = {
+    name: member
+    for protocol in (protocols.Semiring, protocols.Backend, protocols.Plan, protocols.Update, protocols.Learner)
+    for name, member in vars(protocol).items()
+    if inspect.isfunction(member) and not name.startswith("_") and name not in ("number", "written")
+}
+
+# Without its runtime numba cannot allocate, and stops counting references, which would cost more than a small sweep.
+OPTIONS = {"error_model": "numpy", "_nrt": False}
+INNER = {**OPTIONS, "forceinline": True, "no_cfunc_wrapper": True}
+
+lock = threading.Lock()
+known: set[object] = set()
+dispatchers: dict[object, Callable[..., Any]] = {}
+
+
+class Part(types.NamedTuple):  # type: ignore[misc]
+    """The numba type of a semiring, plan, update or learner."""
+
+
+@extending.register_model(Part)
+class PartModel(extending.models.TupleModel):  # type: ignore[misc]
+    """Passed whole. Taken apart, as other tuples are, one without fields would vanish from the arguments."""
+
+    def get_argument_type(self) -> Any:
+        return self.get_value_type()
+
+    def as_argument(self, builder: Any, value: Any) -> Any:
+        return value
+
+    from_argument = as_argument
+
+
+def declare(name: str, example: Callable[..., Any]) -> None:
+    @functools.wraps(example)
+    def resolve(self: Any, *args: Any) -> Any:
+        return getattr(self.instance_class, name, None)
+
+    extending.overload_method(Part, name, jit_options=INNER, strict=False)(resolve)
+
+
+for method in METHODS.items():
+    declare(*method)
+
+
+def methods_of(value: object) -> Iterator[FunctionType]:
+    """The protocol methods of every tuple within `value`, whose classes are registered on the way."""
+    if isinstance(value, tuple):
+        kind = type(value)
+        found = [f for name in sorted(METHODS) if inspect.isfunction(f := getattr(kind, name, None))]
+        if found and kind not in known:
+            known.add(kind)
+            extending.typeof_impl.register(kind)(lambda part, _: Part([numba.typeof(v) for v in part], type(part)))
+        yield from found
+        for item in value:
+            yield from methods_of(item)
+
+
+def fingerprint(functions: list[FunctionType]) -> bytes:
+    """Register all that `functions` call, and describe that code and the constants that it freezes."""
+    parts = []
+    for function in functions:  # the list grows
+        code = function.__code__
+        parts.append(marshal.dumps((code.co_code, code.co_consts, code.co_names, function.__defaults__), 2))
+        for name in code.co_names:
+            value = function.__globals__.get(name)
+            if inspect.isfunction(value):
+                register(value)
+                if value not in functions:
+                    functions.append(value)
+            elif isinstance(value, np.ndarray):
+                parts.append(value.tobytes())
+            elif isinstance(value, int | float | complex | str | tuple | np.generic | type):
+                parts.append(repr((value, getattr(value, "_fields", None))).encode())
+    return b"".join(parts)
+
+
+def register(function: Callable[..., Any]) -> None:
+    if function not in known:
+        known.add(function)
+        extending.register_jitable(**INNER)(function)
+
+
+def layout(kind: Any) -> object:
+    """A numba type with the names of its classes and fields, which its own name leaves out."""
+    if isinstance(kind, types.BaseTuple):
+        owner = getattr(kind, "instance_class", tuple)
+        return repr(owner), getattr(kind, "fields", None), [layout(item) for item in kind]
+    return str(kind)
+
+
+def compile_for(function: Any, args: tuple[Any, ...]) -> Callable[..., Any]:
+    """`function` for arguments of these types, from the disk cache if it is there."""
+    with lock:
+        reached = [function, *methods_of(args)]
+        signature = tuple(map(numba.typeof, args))
+        if (function, signature) not in dispatchers:
+            described = repr(([layout(kind) for kind in signature], INNER, numba.config.BOUNDSCHECK)).encode()
+            digest = hashlib.sha256(fingerprint(reached) + described).hexdigest()[:24]
+            # numba names its cache files after the function, and watches only that function's file. A name of its
+            # own for each digest keeps stale code out, and keeps two processes from writing each other's files.
+            copy = FunctionType(function.__code__, function.__globals__)
+            copy.__qualname__ = f"{function.__name__}_{digest}"
+            try:
+                dispatcher = numba.njit(copy, cache=True, nogil=True, **OPTIONS)
+            except RuntimeError:  # there is no folder to write to
+                dispatcher = numba.njit(copy, nogil=True, **OPTIONS)
+            dispatcher.compile(signature)
+            dispatchers[function, signature] = dispatcher
+        return dispatchers[function, signature]

@@ -1,0 +1,1 @@
+"""The first representation behind `Graph`: any digraph, with cycles or without."""

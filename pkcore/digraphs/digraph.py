@@ -1,0 +1,136 @@
+"""A network, trimmed and ordered into a `Graph`."""
+
+from fractions import Fraction
+
+import numpy as np
+
+from pkcore import limits
+from pkcore.digraphs.fill import minimum_degree, pattern
+from pkcore.digraphs.hops import unrolled
+from pkcore.digraphs.network import Network
+from pkcore.digraphs.order import components, grouped
+from pkcore.digraphs.plan import DigraphPlan, DigraphWeights
+from pkcore.digraphs.scaled import Plain, Scaled
+from pkcore.digraphs.sweeps import Sums
+from pkcore.errors import DataError, UsageError
+from pkcore.numbers.selective import Shortest
+from pkcore.plans import evaluate, restart
+from pkcore.protocols import Array, Backend, Semiring
+
+
+class Digraph:
+    """The walks of a network from its source to its sink; with `max_hops`, those of at most that many edges."""
+
+    def __init__(self, network: Network, *, max_hops: int | None = None, prior: str | None = None) -> None:
+        component, live = trimmed(network)
+        self.revisits = bool((component[network.tails[live]] == component[network.heads[live]]).any())
+        self.dropped = len(network.tails) - len(live)
+        if max_hops is not None:
+            network, self.dropped = unrolled(network, max_hops)
+            component, live = trimmed(network)
+        self.cyclic = self.revisits and max_hops is None
+        self.plan, order = planned(network, component, live, self.cyclic)
+        self.inputs, self.edges, self.labels = network.inputs, network.names, network.labels[order].astype(np.int32)
+        self.priors = None if network.priors is None else network.priors[order]
+        self.prior = prior or ("file" if self.priors is not None else "local" if self.cyclic else "paths")
+
+        vertices, cycles = len(self.plan.place), self.plan.cycles
+        self.longest = max(limits.WALK_EDGES, vertices) if self.cyclic else vertices - 1
+        self.cost = len(order) + (0 if cycles is None else int(((np.diff(cycles.start) + 1.0) ** 2).sum()))
+
+    def __repr__(self) -> str:
+        return f"<{'cyclic' if self.cyclic else 'acyclic'} digraph: {len(self.edges)} edges, {len(self.inputs)} inputs>"
+
+    def workspace(self, R: Semiring) -> Sums:
+        if self.cyclic and "star" not in R.properties:
+            raise UsageError(f"the semiring {type(R).__name__} has no star, which a graph with cycles needs")
+        vertices, cycles = len(self.plan.place), self.plan.cycles
+        entries, width = (0, 0) if cycles is None else (vertices + 2 * len(cycles.later), vertices)
+        return Sums(*(np.zeros(shape, R.dtype) for shape in (len(self.labels), vertices, entries, (2, width))))
+
+    def start(self, S: Backend, prior: str | None = None) -> DigraphWeights:
+        spare, prior = self.workspace(S), prior or self.prior
+        if prior == "paths" and self.cyclic:
+            raise UsageError("--prior paths diverges on a graph with cycles; use --prior local, or --max-hops")
+        a, K, lu = (np.zeros((2, len(array)), S.dtype) for array in spare[:3])
+        K[0] = S.one
+        scaled = None
+        if self.cyclic and S.scalar_dtype is np.float64:
+            scaled = Scaled(Plain(), np.zeros_like(spare.K), np.zeros(spare.lu.shape), np.zeros(spare.scratch.shape))
+        W = DigraphWeights(
+            np.zeros(2, np.int64),
+            self.prior_weights(S, prior),
+            a,
+            K,
+            lu,
+            kept=np.zeros(len(self.labels), S.scalar_dtype),
+            spare=spare,
+            scaled=scaled,
+            factors=np.zeros(len(self.inputs), S.dtype),
+            values=np.zeros(len(self.inputs), S.scalar_dtype),
+            visits=np.full(len(spare.K), S.number(0), S.scalar_dtype),
+            seen=np.zeros(int(self.plan.place.max()) + 1, np.int64),
+        )
+        if prior == "file":  # only its zeros can cut a vertex off, which then keeps uniform weights
+            a[0] = self.prior_weights(S, "local")
+        restart(S, self, W)
+        return W
+
+    def prior_weights(self, S: Backend, prior: str) -> Array:
+        if prior == "local":
+            degrees = np.diff(self.plan.first)[1:]
+            distinct, which = np.unique(degrees, return_inverse=True)
+            shares = np.array([S.weight(S.number(Fraction(1, int(d)))) for d in distinct], S.dtype)
+            return np.repeat(shares[which], degrees)
+        if prior == "file" and self.priors is not None:
+            weights = {p: S.weight(S.number(p)) for p in set(self.priors)}
+            return np.array([weights[p] for p in self.priors], S.dtype)
+        return np.full(len(self.labels), S.one, S.dtype)
+
+    def count(self) -> int | None:
+        if self.cyclic:
+            return None
+        # (2.1) on integers would keep every K_u, and their digits grow with the depth. This forgets them as it goes.
+        first, head = self.plan.first.tolist(), self.plan.head.tolist()
+        ways = {self.plan.source: 1}
+        for u in range(self.plan.source, 0, -1):
+            here = ways.pop(u)
+            for v in head[first[u] : first[u + 1]]:
+                ways[v] = ways.get(v, 0) + here
+        return ways[0]
+
+    def depth(self) -> int:
+        work = self.workspace(Shortest())
+        evaluate(Shortest(), self, np.full(len(self.inputs), -1.0), work)
+        # A vertex splits the graph in series if no edge from above it ends below it.
+        lowest = np.minimum.reduceat(self.plan.head, self.plan.first[1:-1].astype(np.int64))
+        cuts = np.flatnonzero(np.minimum.accumulate(lowest[::-1])[::-1] == np.arange(len(lowest)))
+        return int(-np.diff(work.K[[*cuts, self.plan.source]]).min())
+
+
+def trimmed(network: Network) -> tuple[Array, Array]:
+    """The component of each vertex, and the edges that lie on a source–sink path."""
+    source, sink = network.ends()
+    component = components(network.tails, network.heads, len(network.vertices), source, sink)
+    if component[source] < 0:
+        raise DataError(f"there is no path from {network.vertices[source]!r} to {network.vertices[sink]!r}")
+    return component, np.flatnonzero((component[network.tails] > 0) & (component[network.heads] >= 0))
+
+
+def planned(network: Network, component: Array, live: Array, cyclic: bool) -> tuple[DigraphPlan, Array]:
+    """The plan, and the network's edge for each of its edges."""
+    tails, heads = network.tails[live], network.heads[live]
+    inner = component[tails] == component[heads]
+    later = minimum_degree(tails[inner], heads[inner])
+    rank = np.zeros(len(component), np.int32)
+    rank[list(later)] = np.arange(len(later))
+    vertices = np.lexsort((rank, component))[np.count_nonzero(component < 0) :]
+    number = np.zeros(len(component), np.uint32)
+    number[vertices] = np.arange(len(vertices))
+
+    first, order = grouped(number[tails], len(vertices))
+    tails, heads, order = number[tails[order]], number[heads[order]], live[order]
+    reads = np.where(network.reads[order] < 0, len(network.inputs), network.reads[order]).astype(np.uint32)
+    cycles = pattern(later, number, component[vertices], tails, heads) if cyclic else None
+    place = (vertices if network.places is None else network.places[vertices]).astype(np.uint32)
+    return DigraphPlan(first, heads, reads, int(number[network.ends()[0]]), place, cycles), order

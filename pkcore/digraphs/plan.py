@@ -1,0 +1,171 @@
+"""The `Plan` of a digraph. Weights are the running products of prior and factors, and are pushed on demand."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from pkcore.chance import uniform
+from pkcore.digraphs.cycles import Cycles
+from pkcore.digraphs.scaled import Scaled, trusted
+from pkcore.digraphs.sweeps import Sums, flow, kernels, push
+from pkcore.errors import DataError
+from pkcore.limits import WALK_EDGES
+from pkcore.plans import check_normaliser, spread
+from pkcore.protocols import Array, Backend, Scalar, Semiring, Weight
+
+LONG_WALK = f"a drawn walk is longer than the limit of {WALK_EDGES:,} edges; use --max-hops"
+SIDE, CUT_OFF = 0, 1
+
+
+class DigraphWeights(NamedTuple):
+    """`a`, `K` and `lu` have two sides: one in force, and one on which an update is prepared."""
+
+    flags: Array
+    """The side in force, and whether the other has a vertex with K_u = 0 or ∞."""
+    prior: Array
+    a: Array
+    K: Array
+    lu: Array
+    kept: Array
+    """The last pushed weights of each vertex that is cut off, where (6.1) would be 0/0."""
+    spare: Sums
+    scaled: Scaled | None
+    factors: Array
+    values: Array
+    visits: Array
+    seen: Array
+
+
+def side(W: DigraphWeights, other: bool) -> Sums:
+    i = 1 - W.flags[SIDE] if other else W.flags[SIDE]
+    return Sums(W.a[i], W.K[i], W.lu[i], W.spare.scratch)
+
+
+def solved_by_scaling(S: Backend, G: "DigraphPlan", K: Array, new: Sums, scaled: Scaled | None) -> bool:
+    """Try the quick way through the cycles, with the old kernels `K` as its scale."""
+    if scaled is None:
+        return False
+    for u in range(len(K)):
+        if not S.regular(K[u]):
+            return False
+        scaled.scale[u] = K[u]
+    kernels(S, G, G.cycles, new, scaled)
+    return trusted(S, K, new.K)
+
+
+class DigraphPlan(NamedTuple):
+    """Vertex u has the edges first[u] … first[u + 1] − 1."""
+
+    first: Array
+    head: Array
+    reads: Array
+    source: int
+    place: Array
+    """The vertex of the user's network that each vertex stands for."""
+    cycles: Cycles | None
+
+    def evaluate(self, R: Semiring, work: Sums, x: Array) -> Weight:
+        for e in range(len(self.reads)):
+            work.a[e] = x[self.reads[e]] if self.reads[e] < len(x) else R.one
+        kernels(R, self, self.cycles, work, None)
+        return work.K[self.source]
+
+    def prepare(self, S: Backend, W: DigraphWeights, at: Array, b: Array, restart: bool) -> Weight:
+        old, new = W.prior if restart else side(W, False).a, side(W, True)
+        b = spread(at, b, S.one, W.factors)
+        for e in range(len(self.reads)):
+            new.a[e] = S.times(old[e], b[self.reads[e]]) if self.reads[e] < len(b) else old[e]
+        if not solved_by_scaling(S, self, side(W, False).K, new, W.scaled):
+            kernels(S, self, self.cycles, new, None)
+        check_normaliser(S, new.K[self.source])
+        regular = True
+        for K_u in new.K:
+            regular &= S.regular(K_u)
+        W.flags[CUT_OFF] = not regular
+        return new.K[self.source]
+
+    def commit(self, S: Backend, W: DigraphWeights) -> None:
+        if W.flags[CUT_OFF]:
+            self.pushed(S, W, W.kept)
+        W.flags[SIDE] = 1 - W.flags[SIDE]
+
+    def total(self, S: Backend, W: DigraphWeights) -> Weight:
+        return side(W, False).K[self.source]
+
+    def expect(self, S: Backend, W: DigraphWeights, at: Array, x: Array) -> Scalar:
+        zero = S.ratio(S.zero, S.one)
+        if len(x) == 0:
+            return zero
+        return flow(S, self, self.cycles, side(W, False), W.visits, spread(at, x, zero, W.values), None)
+
+    def flows(self, S: Backend, W: DigraphWeights, out: Array) -> None:
+        flow(S, self, self.cycles, side(W, False), W.visits, W.values[:0], out)
+
+    def pushed(self, S: Backend, W: DigraphWeights, out: Array) -> None:
+        sums = side(W, False)
+        for u in range(1, len(sums.K)):
+            regular = S.regular(sums.K[u])
+            for e in range(self.first[u], self.first[u + 1]):
+                out[e] = push(S, self, sums, u, e) if regular else W.kept[e]
+
+    def apportion(self, S: Backend, W: DigraphWeights, flows: Array) -> None:
+        one = S.ratio(S.one, S.one)
+        for u in range(1, len(self.place)):
+            shares = flows[self.first[u] : self.first[u + 1]]
+            total = one - one
+            for m_e in shares:
+                total += m_e
+            for i in range(len(shares)):
+                shares[i] = shares[i] / total if total != 0 else one / len(shares)
+
+    def entropy(self, S: Backend, W: DigraphWeights, flows: Array) -> Scalar:
+        sums, total = side(W, False), S.ln(S.one)
+        for u in range(1, len(sums.K)):
+            for e in range(self.first[u], self.first[u + 1]):
+                if flows[e] != 0:
+                    total -= S.rounded(flows[e]) * S.ln(S.weight(push(S, self, sums, u, e)))
+        return total
+
+    def draw(self, S: Backend, W: DigraphWeights, stream: np.uint64, out: Array) -> int:
+        sums, u, length = side(W, False), self.source, 0
+        while u != 0:
+            if length == len(out):
+                raise DataError(LONG_WALK)
+            left = uniform(stream, length)
+            for e in range(self.first[u], self.first[u + 1]):
+                w_e = float(push(S, self, sums, u, e))
+                if w_e > 0:  # if rounding leaves something over, it goes to the last edge that can be taken
+                    out[length] = e
+                    left -= w_e
+                    if left < 0:
+                        break
+            u = int(self.head[out[length]])
+            length += 1
+        return length
+
+    def erase(self, W: DigraphWeights, path: Array, out: Array) -> int:
+        # Erasing loops as they close leaves the walk that always goes on from its last visit to a vertex.
+        u = self.source
+        for i in range(len(path)):
+            W.seen[self.place[u]] = i
+            u = int(self.head[path[i]])
+        u, length = self.source, 0
+        while u != 0:
+            out[length] = path[W.seen[self.place[u]]]
+            u = int(self.head[out[length]])
+            length += 1
+        return length
+
+    def best(self, R: Any, W: DigraphWeights, out: Array) -> int:
+        sums = Sums(side(W, False).a, W.spare.K, W.spare.lu, W.spare.scratch)
+        kernels(R, self, self.cycles, sums, None)
+        u, length = self.source, 0
+        while u != 0:
+            heaviest = R.zero
+            for e in range(self.first[u], self.first[u + 1]):
+                through = R.times(sums.a[e], sums.K[self.head[e]])
+                if R.less(heaviest, through):
+                    heaviest, out[length] = through, e
+            u = int(self.head[out[length]])
+            length += 1
+        return length

@@ -1,0 +1,87 @@
+"""The two recurrences on a digraph: the kernels from the sink up, and the flow from the source down.
+
+Vertex 0 is the sink, and no edge leads to a later component. `C` is None on an acyclic graph. It is an argument of
+its own, so that the compiler can drop the code for cycles.
+"""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, NamedTuple
+
+from pkcore.digraphs.cycles import Cycles, clear, eliminate, solve
+from pkcore.digraphs.scaled import Scaled, eliminate_scaled
+from pkcore.protocols import Array, Backend, Scalar, Semiring
+
+if TYPE_CHECKING:
+    from pkcore.digraphs.plan import DigraphPlan
+
+
+class Sums(NamedTuple):
+    """Edge weights that need not be normalised, and their sums over paths."""
+
+    a: Array
+    K: Array
+    lu: Array
+    scratch: Array
+
+
+def kernels(R: Semiring, G: DigraphPlan, C: Cycles | None, sums: Sums, scaled: Scaled | None) -> None:
+    """(2.1) and (2.2): K_u = Σ_{e=(u,v)} a_e·K_v."""
+    a, K, lu, scratch = sums
+    K[0] = R.one
+    for u in range(1, len(K)):
+        if C is None:
+            total = R.times(a[G.first[u]], K[G.head[G.first[u]]])
+            for e in range(G.first[u] + 1, G.first[u + 1]):
+                total = R.plus(total, R.times(a[e], K[G.head[e]]))
+            K[u] = total
+        else:
+            K[u] = R.zero
+            clear(R, C, lu, u)
+            for e in range(G.first[u], G.first[u + 1]):
+                if G.head[e] < C.base[u]:
+                    K[u] = R.plus(K[u], R.times(a[e], K[G.head[e]]))
+            if C.closes[u]:
+                for e in range(G.first[C.base[u]], G.first[u + 1]):
+                    if G.head[e] >= C.base[u]:
+                        lu[C.slot[e]] = R.plus(lu[C.slot[e]], a[e])
+                if scaled is None:
+                    eliminate(R, C, lu, u, scratch)
+                else:
+                    eliminate_scaled(R, C, lu, u, scaled)
+                solve(R, C, lu, u, K, False)
+
+
+def push(S: Backend, G: DigraphPlan, sums: Sums, u: int, e: int) -> Scalar:
+    """(6.1), at a vertex with 0 < K_u < ∞."""
+    return S.ratio(S.times(sums.a[e], sums.K[G.head[e]]), sums.K[u])
+
+
+def flow(S: Backend, G: DigraphPlan, C: Cycles | None, sums: Sums, visits: Array, x: Array, m: Array | None) -> Scalar:
+    """Σ_e m_e·x_e, where m_e is the expected number of times that a path takes e. `visits` is zero, and is left so."""
+    zero = total = S.ratio(S.zero, S.one)
+    visits[G.source] = S.ratio(S.one, S.one)
+    for u in range(len(visits) - 1, 0, -1):
+        if C is not None and C.closes[u]:
+            circulate(S, C, sums, u, visits)
+        here, visits[u] = visits[u], zero
+        for e in range(G.first[u], G.first[u + 1]):
+            m_e = here * push(S, G, sums, u, e) if here != 0 else zero
+            if C is None or G.head[e] < C.base[u]:
+                visits[G.head[e]] += m_e
+            if G.reads[e] < len(x):
+                total += m_e * x[G.reads[e]]
+            if m is not None:
+                m[e] = m_e
+    visits[0] = zero
+    return total
+
+
+def circulate(S: Backend, C: Cycles, sums: Sums, last: int, visits: Array) -> None:
+    """From the entries into a component to all its visits, F_u·K_u, where F sums the walks from the source."""
+    K, F = sums.K, sums.scratch[0]
+    for u in range(C.base[last], last + 1):
+        F[u] = S.divide(S.weight(visits[u]), K[u]) if visits[u] != 0 else S.zero
+    solve(S, C, sums.lu, last, F, True)
+    for u in range(C.base[last], last + 1):
+        visits[u] = S.ratio(S.times(F[u], K[u]), S.one)

@@ -1,0 +1,38 @@
+"""What can go wrong, and the exit status that each cause gets."""
+
+from collections.abc import Iterable
+
+
+class PkError(ValueError):
+    """A fault in what the user gave, with a message that is meant for them."""
+
+    status = 1
+
+
+class DataError(PkError):
+    """A bad trial or graph. A refused trial has changed nothing."""
+
+
+class UsageError(PkError):
+    """A bad option, spec or combination of them."""
+
+    status = 2
+
+
+class OutOfRange(ArithmeticError):
+    """A number that machine words cannot hold. A model catches this, and goes on with unbounded exponents."""
+
+
+def suggestion(word: str, choices: Iterable[str]) -> str:
+    """The end of a message about an unknown word: the nearest choice, or else the first few."""
+    from difflib import get_close_matches
+
+    choices = list(choices)
+    if near := [c for c in choices if c.lower() == word.lower()] or get_close_matches(word, choices[:10_000], n=1):
+        return f"did you mean {near[0]!r}?"
+    return f"choose from {listing(choices)}" if choices else "there are none"
+
+
+def listing(names: Iterable[str], most: int = 12) -> str:
+    names = list(names)
+    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")

@@ -1,0 +1,35 @@
+"""The hooks that a plugin implements. They only register: nothing calls a hook once trials are running.
+
+Each returns a mapping from a name to a factory, or to the factory's "module:attribute", which is imported on use.
+A factory's keyword-only parameters are the parameters of its spec, and its docstring is its help.
+"""
+
+from collections.abc import Callable, Mapping
+from typing import Any, TypeAlias
+
+import pluggy
+
+hookspec = pluggy.HookspecMarker("pk")
+hookimpl = pluggy.HookimplMarker("pk")
+
+Factories: TypeAlias = Mapping[str, Callable[..., Any] | str]
+
+
+@hookspec
+def pk_backends() -> Factories:  # type: ignore[empty-body]
+    """`factory() -> Backend`. One that takes `digits` gets --digits."""
+
+
+@hookspec
+def pk_graphs() -> Factories:  # type: ignore[empty-body]
+    """`factory(**parameters) -> Network`."""
+
+
+@hookspec
+def pk_learners() -> Factories:  # type: ignore[empty-body]
+    """`factory(graph, S, **parameters) -> (Learner, Fields)`."""
+
+
+@hookspec
+def pk_formats() -> Factories:  # type: ignore[empty-body]
+    """`factory(path) -> Network`, under the end of the file's name, such as ".csv"."""

@@ -1,0 +1,86 @@
+"""The answers to a run of trials, as columns."""
+
+from collections.abc import Collection, Iterable
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from pkcore.learning.readouts import Columns, Paths
+from pkcore.protocols import Array, Backend, Graph
+
+BEFORE = ("prediction", "path", "simple_path", "loss")
+AFTER = ("weights", "marginals", "best", "entropy")
+PATHS = ("path", "simple_path", "best")
+NUMBERS_AT_ONCE = 2**20
+
+
+def columns(S: Backend, graph: Graph, emit: Collection[str], trials: int, every: int) -> Columns:
+    """Room for that many trials, or for fewer if their answers are large."""
+    widths = {"weights": len(graph.edges), "marginals": len(graph.inputs)}
+    width = 1 + sum(widths.get(field, 0) for field in emit)
+    trials = min(trials, max(1, NUMBERS_AT_ONCE // width) * every)
+    readings = -(-trials // every)
+
+    def table(field: str, *shape: int) -> Array:
+        return np.empty((readings if field in emit else 0, *shape), S.scalar_dtype)
+
+    def paths(wanted: bool, count: int) -> Paths:
+        size = min(count * graph.longest, graph.longest + NUMBERS_AT_ONCE)
+        return Paths(np.empty(size, np.uint32), np.zeros(count + 1, np.int64)) if wanted else NO_PATHS
+
+    return Columns(
+        counts=np.zeros(2, np.int64),
+        every=every,
+        prediction=np.zeros((trials, 1), S.scalar_dtype),
+        loss=np.empty(trials, S.scalar_dtype),
+        path=paths("path" in emit or "simple_path" in emit, trials),
+        simple_path=paths("simple_path" in emit, trials),
+        weights=table("weights", widths["weights"]),
+        marginals=table("marginals", widths["marginals"]),
+        best=paths("best" in emit, readings + 1),
+        entropy=table("entropy"),
+    )
+
+
+NO_PATHS = Paths(np.empty(0, np.uint32), np.empty(0, np.int64))
+
+
+class Answers(NamedTuple):
+    S: Backend
+    graph: Graph
+    t: range
+    feedback: Array
+    out: Columns
+
+    def rows(self, field: str) -> Array:
+        """Which of the trials have this field."""
+        if field in AFTER:
+            return np.arange(-self.t.start % self.out.every, len(self.t), self.out.every)
+        return np.arange(len(self.t)) if field in PATHS else np.flatnonzero(self.feedback)
+
+    def column(self, field: str) -> Any:
+        """The field of those trials: an array with a row each, or for paths, lists of names."""
+        rows, column = self.rows(field), getattr(self.out, field)
+        if field in PATHS:
+            return named(self.graph, column, len(rows))
+        return column[: len(rows)] if field in AFTER else column[rows].reshape(len(rows))
+
+    def objects(self, field: str, convert: Any) -> Iterable[Any]:
+        """The column with an object per row. `convert` makes a list from a row of scalars."""
+        column = self.column(field)
+        if field in PATHS:
+            return column  # type: ignore[no-any-return]
+        if column.ndim == 1:
+            return convert(column)  # type: ignore[no-any-return]
+        names = list(self.graph.edges if field == "weights" else self.graph.inputs) if len(column) else []
+        return [dict(zip(names, convert(row), strict=True)) for row in column]
+
+
+def named(graph: Graph, paths: Paths, count: int) -> list[list[str]]:
+    labels = graph.labels[paths.edges[: paths.ends[count]]]
+    ends = np.concatenate([[0], np.cumsum(labels >= 0)])[paths.ends[: count + 1]]
+    labels = labels[labels >= 0]
+    edges = graph.edges if len(labels) < len(graph.edges) else list(graph.edges)
+    names = list(map(edges.__getitem__, labels.tolist()))
+    return [names[start:end] for start, end in pairwise(ends.tolist())]

@@ -1,0 +1,111 @@
+"""A learner with its totals, and the running of batches through the loop."""
+
+from collections.abc import Callable, Collection, Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from pkcore import jit
+from pkcore.errors import DataError, OutOfRange, UsageError, suggestion
+from pkcore.learning import loop
+from pkcore.learning.answers import AFTER, BEFORE, PATHS, Answers, columns
+from pkcore.learning.readouts import Reader, read_after, read_before
+from pkcore.learning.totals import TRIALS, Totals, tally
+from pkcore.learning.trials import Batch, Fields
+from pkcore.numbers.selective import Heaviest
+from pkcore.protocols import Backend, Graph, Learner
+
+Factory = Callable[[Graph, Backend], tuple[Learner, Fields]]
+FEW_EDGES = 100
+
+
+class Refusal(NamedTuple):
+    """A trial that changed nothing."""
+
+    row: int
+    error: DataError
+
+
+class Engine:
+    def __init__(self, graph: Graph, factory: Factory, S: Backend, seed: int) -> None:
+        if "divide" not in S.properties:
+            raise UsageError(f"the semiring {type(S).__name__} cannot divide, which learning needs")
+        self.graph, self.factory, self.seed, self.origin = graph, factory, np.uint64(seed % 2**64), S
+        self.build(S)
+
+    def build(self, S: Backend) -> None:
+        graph = self.graph
+        self.S = S
+        self.learner, self.fields = self.factory(graph, S)
+        self.totals = Totals(np.zeros(2, np.int64), tally(S, 1), tally(S, len(graph.inputs) * self.fields.regret))
+        flow, scratch = np.zeros((2, len(graph.labels)), S.scalar_dtype)
+        self.reader = Reader(Heaviest(S, S.zero, S.one), graph.labels, graph.longest, self.seed, flow, scratch)
+        # Without read-outs the loop compiles in half the time, so that is a version of its own.
+        self.loops = {reads: jit.Tiered(loop.run) for reads in (False, True)}
+        self.readers = {read: jit.Tiered(read) for read in (read_before, read_after)}
+
+    @property
+    def t(self) -> int:
+        return int(self.totals.counts[TRIALS])
+
+    def chosen(self, emit: Collection[str] | None) -> list[str]:
+        """The fields of an answer: those asked for, or the default."""
+        offered = [field for field in BEFORE + AFTER if field != "prediction" or field in self.fields.answers]
+        if len(self.learner.members()) > 1:
+            offered.remove("entropy")
+        if emit is None:
+            emit = [*self.fields.answers, *["weights"] * (len(self.graph.edges) <= FEW_EDGES)]
+            if self.fields.routes and self.graph.revisits:
+                emit = [field for field in emit if field != "path" or not self.graph.cyclic] + ["simple_path"]
+            return [field for field in offered if field in emit]
+        for field in emit:
+            if field not in offered:
+                raise UsageError(f"this learner has no {field!r} to emit; {suggestion(field, offered)}")
+        return list(dict.fromkeys(emit))
+
+    def run(self, batch: Batch, emit: Collection[str], every: int = 1) -> Iterator[Answers | Refusal]:
+        """Answers in order. Trials after a refused one are run only if the caller goes on."""
+        reads = any(field in PATHS + AFTER for field in emit)
+        start, count = 0, len(batch.feedback)
+        while start < count:
+            batch = self.converted(batch)
+            out, t, fault = columns(self.S, self.graph, emit, count - start, every), self.t, None
+            args = self.S, self.graph.plan, self.learner, self.totals, batch, start, out, self.reader if reads else None
+            try:
+                self.loops[reads](len(out.loss) * (self.graph.cost + 10), *args)
+            except (DataError, OutOfRange) as error:
+                fault = error
+            if done := int(out.counts[loop.DONE]):
+                yield Answers(self.S, self.graph, range(t + 1, t + 1 + done), batch.feedback[start : start + done], out)
+                start += done
+            if isinstance(fault, OutOfRange) and self.S.scalar_dtype is np.float64:
+                self.widen()
+            elif fault is not None:
+                yield Refusal(start, fault if isinstance(fault, DataError) else DataError("the answer is not finite"))
+                start += 1
+
+    def read(self, emit: Collection[str]) -> Answers:
+        """The current weights, and the path that the next trial will draw."""
+        out = columns(self.S, self.graph, emit, 1, 1)
+        args = self.S, self.graph.plan, self.learner, self.reader
+        if len(out.path.ends):
+            self.readers[read_before](self.graph.cost, *args, self.t + 1, out, 0)
+        if any(field in AFTER for field in emit):
+            self.readers[read_after](self.graph.cost, *args, out, 0)
+        return Answers(self.S, self.graph, range(self.t + 1, self.t + 2), np.zeros(1, bool), out)
+
+    def widen(self) -> None:
+        from pkcore.learning.widen import carry
+        from pkcore.numbers.multiprecision import unbounded
+
+        old, to = (self.learner, self.totals), unbounded()
+        self.build(to)
+        carry(self.origin, to, old, (self.learner, self.totals))
+
+    def converted(self, batch: Batch) -> Batch:
+        if self.S is self.origin:
+            return batch
+        from pkcore.learning.widen import widened
+
+        to: Any = self.S
+        return Batch(*(widened(self.origin, to, array) for array in batch))

@@ -1,0 +1,118 @@
+"""What can be read from any learner, through its members: one vector of weights, or the several of a mix."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from pkcore.chance import fork, uniform
+from pkcore.protocols import Array, Backend, Learner, Plan
+
+
+class Paths(NamedTuple):
+    """Path i is edges[ends[i] : ends[i + 1]]."""
+
+    edges: Array
+    ends: Array
+
+
+class Columns(NamedTuple):
+    """Room for answers. A column that is not wanted is empty."""
+
+    counts: Array
+    """How many trials are answered, and after how many of them the weights were read."""
+    every: int
+    prediction: Array
+    loss: Array
+    path: Paths
+    simple_path: Paths
+    weights: Array
+    marginals: Array
+    best: Paths
+    entropy: Array
+
+
+class Reader(NamedTuple):
+    """What read-outs need beside the learner."""
+
+    heaviest: Any
+    labels: Array
+    longest: int
+    seed: np.uint64
+    flow: Array
+    scratch: Array
+
+
+def room(reader: Reader, paths: Paths, i: int) -> bool:
+    return len(paths.ends) == 0 or paths.ends[i] + reader.longest <= len(paths.edges)
+
+
+def read_before(S: Backend, G: Plan, learner: Learner, reader: Reader, t: int, out: Columns, i: int) -> None:
+    if len(out.path.ends):
+        path = out.path.edges[out.path.ends[i] :]
+        length = draw(S, G, learner, fork(reader.seed, t), path[: reader.longest])
+        out.path.ends[i + 1] = out.path.ends[i] + length
+        if len(out.simple_path.ends):
+            edges, ends = out.simple_path
+            ends[i + 1] = ends[i] + G.erase(learner.members()[0], path[:length], edges[ends[i] :])
+
+
+def read_after(S: Backend, G: Plan, learner: Learner, reader: Reader, out: Columns, i: int) -> None:
+    if len(out.marginals) or len(out.entropy) or (len(out.weights) and len(learner.members()) > 1):
+        flows(S, G, learner, reader.flow, reader.scratch)
+    if len(out.marginals):
+        marginals(S, G, reader.flow, out.marginals[i])
+    if len(out.entropy):
+        out.entropy[i] = G.entropy(S, learner.members()[0], reader.flow)
+    if len(out.weights):
+        weights(S, G, learner, reader.flow, reader.labels, out.weights[i])
+    if len(out.best.ends):
+        edges, ends = out.best
+        ends[i + 1] = ends[i] + best(S, reader.heaviest, G, learner, edges[ends[i] :])
+
+
+def draw(S: Backend, G: Plan, learner: Learner, stream: np.uint64, out: Array) -> int:
+    members, chosen, left = learner.members(), 0, uniform(stream, 0)
+    for i in range(len(members)):
+        if left >= 0 and learner.share(S, i) > 0:
+            chosen = i
+            left -= float(learner.share(S, i))
+    return G.draw(S, members[chosen], fork(stream, 1), out)
+
+
+def best(S: Backend, R: Any, G: Plan, learner: Learner, out: Array) -> int:
+    members, heaviest = learner.members(), 0
+    for i in range(len(members)):
+        if learner.share(S, i) > learner.share(S, heaviest):
+            heaviest = i
+    return G.best(R, members[heaviest], out)
+
+
+def flows(S: Backend, G: Plan, learner: Learner, out: Array, scratch: Array) -> None:
+    members = learner.members()
+    for i in range(len(members)):
+        G.flows(S, members[i], scratch)
+        share = learner.share(S, i)
+        for e in range(len(out)):
+            out[e] = share * scratch[e] if i == 0 else out[e] + share * scratch[e]
+
+
+def marginals(S: Backend, G: Plan, flow: Array, out: Array) -> None:
+    for i in range(len(out)):
+        out[i] = S.ratio(S.zero, S.one)
+    for e in range(len(flow)):
+        if G.reads[e] < len(out):
+            out[G.reads[e]] += flow[e]
+
+
+def weights(S: Backend, G: Plan, learner: Learner, flow: Array, labels: Array, out: Array) -> None:
+    """By name. A mix needs its flows in `flow`; either way, that array is overwritten."""
+    members = learner.members()
+    if len(members) == 1:
+        G.pushed(S, members[0], flow)
+    else:
+        G.apportion(S, members[0], flow)
+    for k in range(len(out)):
+        out[k] = S.ratio(S.zero, S.one)
+    for e in range(len(flow)):
+        if labels[e] >= 0:
+            out[labels[e]] = flow[e]

@@ -1,0 +1,47 @@
+"""Trials as learners see them."""
+
+from typing import NamedTuple
+
+from pkcore.protocols import Array, Scalar
+
+
+class Fields(NamedTuple):
+    """What a learner reads from a trial, and what it answers."""
+
+    values: str
+    """The field with a value per input: "loss" or "factor", which are feedback."""
+    answers: tuple[str, ...]
+    """Its default answer, from "prediction", "path" and "loss"."""
+    regret: bool = True
+    """Whether a path's loss is the sum of `charge` over its inputs, so that there is a best fixed path."""
+    routes: bool = False
+    """Whether its path is a route to take, and so comes without its loops by default."""
+
+
+class Trial(NamedTuple):
+    x: Array
+    """The values. `x[j]` belongs to input `at[j]`, or to input j if `at` is empty."""
+    at: Array
+    y: Scalar
+    feedback: bool
+
+
+class Batch(NamedTuple):
+    """Trial i has the values x[x_ends[i] : x_ends[i + 1]], and likewise for `at`."""
+
+    x: Array
+    x_ends: Array
+    at: Array
+    at_ends: Array
+    y: Array
+    feedback: Array
+
+
+def trial_of(batch: Batch, i: int) -> Trial:
+    x, at = batch.x[batch.x_ends[i] : batch.x_ends[i + 1]], batch.at[batch.at_ends[i] : batch.at_ends[i + 1]]
+    return Trial(x, at, batch.y[i], batch.feedback[i])
+
+
+def input_of(trial: Trial, j: int) -> int:
+    """The input that the j-th value belongs to."""
+    return int(trial.at[j]) if len(trial.at) else j

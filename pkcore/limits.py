@@ -1,0 +1,9 @@
+"""Input past these limits is refused at once. docs/reference.md lists them."""
+
+EDGES = 50_000_000
+LINE_BYTES = 2**28
+WALK_EDGES = 1_000_000
+ELIMINATION_STEPS = 2_000_000_000
+DIGITS = 100_000
+LITERAL_EXPONENT = 10_000
+EXACT_BITS = 2**26

@@ -1,0 +1,63 @@
+"""What the Python backends share: weights and scalars are the same kind of number, with the usual operators."""
+
+from typing import Any, Self
+
+import mpmath
+
+from pkcore import limits
+from pkcore.errors import UsageError
+from pkcore.protocols import Scalar, Weight
+
+GUARD_DIGITS = 15
+
+
+class Field:
+    dtype = scalar_dtype = object
+    properties = frozenset({"star", "divide"})
+    zero: Weight
+    one: Weight
+    infinity: Weight
+    tolerance: Scalar
+
+    def __init__(self, digits: int) -> None:
+        if not 1 <= digits <= limits.DIGITS:
+            raise UsageError(f"--digits must be between 1 and {limits.DIGITS:,}")
+        self.digits = digits
+        self.context: Any = mpmath.MPContext()  # private, so that no other code can change its precision
+        self.context.dps = digits + GUARD_DIGITS
+
+    @property
+    def signed(self) -> Self:
+        return self
+
+    def plus(self, a: Weight, b: Weight) -> Weight:
+        return a + b
+
+    def times(self, a: Weight, b: Weight) -> Weight:
+        return a * b if a and b else self.zero
+
+    def divide(self, a: Weight, b: Weight) -> Weight:
+        return a / b
+
+    ratio = divide
+
+    def star(self, a: Weight) -> Weight:
+        return 1 / (1 - a) if 1 - a > self.tolerance else self.infinity
+
+    def less(self, a: Weight, b: Weight) -> bool:
+        return bool(a < b)
+
+    def regular(self, a: Weight) -> bool:
+        return bool(a and a != self.infinity)
+
+    def weight(self, x: Scalar) -> Weight:
+        return x
+
+    def ln(self, a: Weight) -> Scalar:
+        return self.context.ln(self.rounded(a))
+
+    def rounded(self, x: Scalar) -> Scalar:
+        return self.context.convert(x)
+
+    def decimal(self, x: Scalar) -> str:
+        return str(self.context.nstr(self.rounded(x), self.digits))

@@ -1,0 +1,39 @@
+"""What a user's number means, exactly."""
+
+import re
+from decimal import Decimal
+from fractions import Fraction
+from numbers import Rational
+
+import numpy as np
+
+from pkcore import limits
+from pkcore.errors import DataError
+
+DECIMAL = re.compile(r"[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE](?P<exponent>[+-]?\d+))?", re.ASCII)
+JSON_WORDS = {"True": "true", "False": "false", "None": "null"}
+
+
+def rational(literal: object) -> Fraction:
+    """A number, a decimal or "p/q". A float means the decimal that it prints as: 0.1 is 1/10."""
+    if isinstance(literal, bool | np.bool_) or literal is None:
+        raise DataError(f"{JSON_WORDS[str(literal)]} is not a number")
+    if isinstance(literal, Rational):
+        return Fraction(int(literal.numerator), int(literal.denominator))
+    text = str(literal)
+    above, slash, below = text.partition("/")
+    if not slash:
+        return decimal(above, text)
+    if not (divisor := decimal(below, text)):
+        raise DataError(f"{text[:40]!r} divides by zero")
+    return decimal(above, text) / divisor
+
+
+def decimal(part: str, text: str) -> Fraction:
+    if len(part) > limits.DIGITS:
+        raise DataError(f"a number has more than the limit of {limits.DIGITS:,} digits")
+    if not (match := DECIMAL.fullmatch(part.strip())):
+        raise DataError(f"{text[:40]!r} is not a number")
+    if abs(float(match["exponent"] or 0)) > limits.LITERAL_EXPONENT:
+        raise DataError(f"the exponent of {text[:40]} is past the limit of ±{limits.LITERAL_EXPONENT:,}")
+    return Fraction(Decimal(match[0]))

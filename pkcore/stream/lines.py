@@ -1,0 +1,45 @@
+"""Whatever lines have arrived, as one batch: a file gets throughput, and a live pipe gets its answer at once."""
+
+import codecs
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+
+from pkcore import limits
+from pkcore.errors import DataError
+
+CHUNK_BYTES = 2**18
+
+
+class Lines(NamedTuple):
+    """Lines that are not blank, and where each stands in the input."""
+
+    texts: list[bytes]
+    numbers: Sequence[int]
+
+
+def batches(read: Callable[[int], bytes]) -> Iterator[Lines]:
+    """`read(n)` waits for some bytes, but not for n of them."""
+    pending: list[bytes] = []
+    size, number = 0, 1
+    while chunk := read(CHUNK_BYTES):
+        *whole, rest = chunk.split(b"\n")
+        if whole:
+            whole[0] = b"".join([*pending, whole[0]])
+            pending, size = [], 0
+            yield numbered(whole, number)
+            number += len(whole)
+        pending.append(rest)
+        if (size := size + len(rest)) > limits.LINE_BYTES:
+            raise DataError(f"line {number}: longer than the limit of {limits.LINE_BYTES:,} bytes")
+    yield numbered([b"".join(pending)], number)
+
+
+def numbered(texts: list[bytes], first: int) -> Lines:
+    if first == 1:
+        if texts[0].startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+            raise DataError("line 1: the input is UTF-16, but JSON lines are UTF-8")
+        texts[0] = texts[0].removeprefix(codecs.BOM_UTF8)
+    if all(texts) and not any(map(bytes.isspace, texts)):
+        return Lines(texts, range(first, first + len(texts)))
+    kept = [i for i, text in enumerate(texts) if text.strip()]
+    return Lines([texts[i] for i in kept], [first + i for i in kept])

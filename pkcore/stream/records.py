@@ -1,0 +1,83 @@
+"""Decodes lines into records with known fields, and says what is wrong with those that are not."""
+
+import re
+import sys
+from collections.abc import Callable, Collection, Iterable
+from operator import attrgetter
+from typing import Any
+
+import msgspec
+import numpy as np
+from msgspec import UNSET, Raw, UnsetType
+
+from pkcore.errors import DataError
+from pkcore.protocols import Backend
+
+FAULTS = (msgspec.DecodeError, UnicodeDecodeError, RecursionError)
+MAYBE_TINY = re.compile(rb"[eE]-0*[1-9]\d\d|\.0{200}")
+
+
+class Records:
+    """`values` are the fields with a number per input. Any others that `check` might refuse must be in `refused`."""
+
+    def __init__(
+        self, S: Backend, values: Iterable[str], refused: Iterable[str], check: Callable[[Collection[str]], None]
+    ) -> None:
+        self.S, self.check, self.values = S, check, list(values)
+        # Doubles are decoded, and told from true and null, by the library. Other backends want each literal's text.
+        self.typed = S.scalar_dtype is np.float64
+        row: Any = list[float | str] | dict[str, float | str] | UnsetType if self.typed else Any
+        fields: list[Any] = [("id", Raw | UnsetType, UNSET), *((name, row, UNSET) for name in self.values)]
+        fields += [(f"refused_{i}", UnsetType, msgspec.field(default=UNSET, name=n)) for i, n in enumerate(refused)]
+        self.record = msgspec.json.Decoder(msgspec.defstruct("Record", fields, gc=False), float_hook=str)
+        self.names = msgspec.json.Decoder(dict[str, Raw])
+        self.literals = msgspec.json.Decoder(float_hook=str)
+
+    def decode(self, texts: list[bytes]) -> list[Any]:
+        try:
+            return list(map(self.record.decode, texts))
+        except FAULTS as error:
+            raise self.explained(texts[0], error) if len(texts) == 1 else DataError(str(error)) from None
+
+    def explained(self, text: bytes, error: Exception) -> DataError:
+        try:
+            self.check(self.names.decode(text))
+        except msgspec.ValidationError:
+            return DataError("the line is not a JSON object")
+        except FAULTS as fault:
+            hint = "; NaN and Infinity are not numbers" if re.search(rb"NaN|Infinity", text) else ""
+            return DataError(f"not valid JSON ({str(fault).removeprefix('JSON is malformed: ')}){hint}")
+        message = re.sub(r"`(float \| str|array \| object|object \| array)`", wanted, str(error))
+        return DataError(message.replace("Number out of range", "A number is too large for a double").replace("$.", ""))
+
+    def check_names(self, text: bytes) -> None:
+        try:
+            self.check(self.names.decode(text))
+        except FAULTS as error:
+            raise self.explained(text, error) from None
+
+    def check_tiny(self, texts: list[bytes]) -> None:
+        """The decoder reads 1e-400 as 0, which as a factor would end a path for good."""
+        for text in filter(MAYBE_TINY.search, texts if self.typed else ()):
+            fields = self.names.decode(text)
+            for row in (self.literals.decode(fields[name]) for name in self.values if name in fields):
+                for literal in row.values() if isinstance(row, dict) else row:
+                    self.S.number(literal)
+
+
+def ids(records: list[Any]) -> list[Any]:
+    """Each record's id as it was written, or UNSET."""
+    found = list(map(attrgetter("id"), records))
+    try:
+        b"".join(filter(None, found)).decode()
+    except UnicodeDecodeError:
+        raise DataError("the id is not UTF-8") from None
+    return found
+
+
+def wanted(match: re.Match[str]) -> str:
+    return "a number" if "float" in match[1] else "an array or an object"
+
+
+def has_tiny(x: Any) -> bool:
+    return bool(len(x) and x.dtype == np.float64 and np.abs(x).min() < sys.float_info.min)

@@ -1,0 +1,24 @@
+"""Families that are digraphs."""
+
+import numpy as np
+
+from pkcore import Network, UsageError, check_size
+
+
+def experts(*, n: int) -> Network:
+    """n parallel edges: the usual experts."""
+    if n < 1:
+        raise UsageError("experts needs n of at least 1")
+    check_size(n)
+    return Network.numbered(np.zeros(n, np.int32), np.ones(n, np.int32), source=0, sink=1)
+
+
+def grid(*, rows: int, cols: int) -> Network:
+    """rows × cols vertices, corner to corner. Inputs go row by row; at each vertex right, then down."""
+    if min(rows, cols) < 1 or rows * cols < 2:
+        raise UsageError("grid needs at least one row, one column and two vertices")
+    check_size(2 * rows * cols - rows - cols)
+    v = np.arange(rows * cols, dtype=np.int32)
+    exists = np.stack([v % cols < cols - 1, v // cols < rows - 1], axis=1)
+    tails, heads = np.stack([v, v], axis=1), np.stack([v + 1, v + cols], axis=1)
+    return Network.numbered(tails[exists], heads[exists], source=0, sink=rows * cols - 1)

@@ -1,0 +1,62 @@
+"""The compiler's cache, in the places where users run it."""
+
+import json
+import subprocess
+import sys
+
+from conftest import USERS_ENVIRONMENT
+
+LEARNER = """
+from typing import NamedTuple
+import numpy, pkcore
+from helper import scaled
+from pk_learners.hedge import FIELDS, Hedge
+
+class Scaled(Hedge):
+    def factor(self, S, trial, j, prediction):
+        return S.exp(scaled(trial.x[j]))
+
+model = pkcore.Model("experts:n=2", lambda graph, S: (pkcore.multiplicative(graph, S, Scaled(1.0)), FIELDS))
+print(model.learn_many(loss=numpy.tile([1.0, 0.0], (50_000, 1)))["loss"][-1])
+"""
+
+
+def python(script, folder, **environment):
+    arguments = [sys.executable, "-B", "-c", script]
+    return subprocess.Popen(arguments, cwd=folder, env=USERS_ENVIRONMENT | environment, stdout=subprocess.PIPE)
+
+
+def test_cold_starts_at_once_share_a_cache_that_an_edit_elsewhere_makes_stale(tmp_path):
+    for rate, starts, loss in [(-1, 3, 0.0), (1, 1, 1.0)]:
+        (tmp_path / "helper.py").write_text(f"RATE = {rate}\ndef scaled(x): return RATE * x\n")
+        processes = [python(LEARNER, tmp_path, NUMBA_CACHE_DIR=str(tmp_path / "cache")) for _ in range(starts)]
+        assert [json.loads(process.communicate()[0]) for process in processes] == [loss] * starts
+    assert len(list((tmp_path / "cache").rglob("*.nbc"))) == 2
+
+
+def test_with_no_folder_to_write_to(tmp_path):
+    script = """
+import numba.core.caching, pkcore
+def read_only(self): raise PermissionError
+numba.core.caching._CacheLocator.ensure_cache_path = read_only
+print(pkcore.graph("grid:rows=2,cols=3").count())
+"""
+    assert python(script, tmp_path, PK_COMPILE="always").communicate()[0] == b"3\n"
+
+
+def test_other_tuples_may_use_the_names_of_protocol_methods(tmp_path):
+    script = """
+import collections, numba, pkcore.compiler
+Row = collections.namedtuple("Row", "total times")
+print(numba.njit(lambda row: row.total + row.times)(Row(1, 2)))
+"""
+    assert python(script, tmp_path).communicate()[0] == b"3\n"
+
+
+def test_a_small_job_does_not_load_the_compiler(tmp_path):
+    script = """
+import sys, pkcore
+pkcore.Model("experts:n=2", "hedge").learn(loss=[1, 0])
+print(sorted({"numba", "mpmath", "gmpy2"} & set(sys.modules)))
+"""
+    assert python(script, tmp_path).communicate()[0] == b"[]\n"

@@ -1,0 +1,71 @@
+"""Edge lists as people save them."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+CLEAN = "from,to,name,prior\nKöln,b,in,0.25\nb,t,out,1\nKöln,t,direct,0.75\n"
+SAVED = {
+    "clean": CLEAN,
+    "excel": "\ufeff" + CLEAN.replace("\n", "\r\n") + ",,,\r\n",
+    "old mac": CLEAN.replace("\n", "\r"),
+    "semicolons": CLEAN.replace(",", ";").replace(".", ","),
+    "tabs": CLEAN.replace(",", "\t"),
+    "bars": CLEAN.replace(",", " | "),
+    "spaces": CLEAN.replace(",", "   "),
+    "quoted": "".join(
+        ",".join(f'"{c}"' for c in line.replace(".", "§").split(",")) + "\n" for line in CLEAN.split()
+    ).replace("§", ","),
+    "title": "Links from Köln, to the sea\n\n" + CLEAN.replace("from,to,name", "SRC, Dst, Name"),
+    "other columns": "".join(
+        f"{weight},{line}\n" for weight, line in zip(["weight", 9, 8, 7], CLEAN.split(), strict=True)
+    ),
+    "header twice": CLEAN.replace("\nb,", "\n\nfrom,to,name,prior\nb,"),
+    "short row": CLEAN.replace("out,1", "out"),
+}
+WEIGHTS = {"in": "1/4", "out": "1", "direct": "3/4"}
+
+
+def weights(pk, name, content):
+    Path(name).write_bytes(content.encode() if isinstance(content, str) else content)
+    run = pk(f"stream -g {name} -l bayes --backend exact --source Köln", "{}")
+    return run.answers[0]["weights"] if run.status == 0 else run.err
+
+
+@pytest.mark.parametrize("content", [*SAVED.values(), CLEAN.encode("utf-16")], ids=[*SAVED, "utf-16"])
+def test_tables(pk, content):
+    assert weights(pk, "Links.CSV", content) == WEIGHTS
+
+
+def test_json(pk):
+    edges = [
+        {"from": "Köln", "to": 1, "name": "in", "prior": 0.1},
+        {"From": "1", "to": "t", "input": None, "weight": 7},
+    ]
+    edges.append({"from": "Köln", "to": "t", "name": "direct", "prior": "3/10"})
+    assert weights(pk, "g.json", json.dumps({"edges": edges})) == {"in": "1/4", "direct": "3/4"}
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("g.csv", "cause,effect\na,b\n", "from/source/src and to/target/dst"),
+        ("g.csv", "from,to\na,b\n\nb,\n", "line 4: an edge needs both"),
+        ("g.csv", "from,to,prior\na,b,0,5\n", "line 2: 4 cells"),
+        ("g.csv", "from,to,prior\na,b,1\na,b,-1\n", "line 3: the prior -1 is negative"),
+        ("g.csv", "from,to,prior\na,b,high\n", "line 2: the prior 'high' is not a number"),
+        ("g.csv", "from;to;prior\na;b;1,000\na;b;2\n", "line 2: 1,000 may have"),
+        ("g.csv", "from;to;prior\na;b;0,5\na;b;1.000\n", "line 3: 1.000 may have"),
+        ("g.csv", "from,source,to\na,b,c\n", "from and source"),
+        ("g.csv", 'from,to\na,"b\nb,c\n', "unexpected end"),
+        ("g.csv", CLEAN.encode("cp1252"), "line 2 is not UTF-8"),
+        ("g.json", '{"edges":\n[{"from":1,}]}', "line 2"),
+        ("g.json", '{"edges":[{"from":1,"to":2},{"from":2}]}', "edge 2 needs"),
+        ("g.json", '{"edges":[{"from":1,"to":2,"prior":NaN}]}', "edge 1's 'prior'"),
+        ("g.json", "[]", '"edges"'),
+        ("g.xlsx", "", "no known format"),
+    ],
+)
+def test_faults_are_named(pk, name, content, cause):
+    assert cause in weights(pk, name, content)
