@@ -16,7 +16,7 @@ lint: .venv/installed-lint
 	$(BIN)/lint-imports
 
 bench: .venv/installed-bench
-	$(BIN)/pytest bench $(ARGS)
+	$(BIN)/pytest bench --benchmark-quiet $(ARGS)
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -8,6 +8,7 @@ import functools
 import hashlib
 import inspect
 import marshal
+import re
 import threading
 from collections.abc import Callable, Iterator
 from types import FunctionType
@@ -38,18 +39,11 @@ dispatchers: dict[object, Callable[..., Any]] = {}
 class Part(types.NamedTuple):  # type: ignore[misc]
     """The numba type of a semiring, plan, update or learner."""
 
+    def __bool__(self) -> bool:
+        return True  # or numba would call the methods of a tuple without fields with no `self`
 
-@extending.register_model(Part)
-class PartModel(extending.models.TupleModel):  # type: ignore[misc]
-    """Passed whole. Taken apart, as other tuples are, one without fields would vanish from the arguments."""
 
-    def get_argument_type(self) -> Any:
-        return self.get_value_type()
-
-    def as_argument(self, builder: Any, value: Any) -> Any:
-        return value
-
-    from_argument = as_argument
+extending.register_model(Part)(extending.models.TupleModel)
 
 
 def declare(name: str, example: Callable[..., Any]) -> None:
@@ -122,8 +116,8 @@ def compile_for(function: Any, args: tuple[Any, ...]) -> Callable[..., Any]:
             # own for each digest keeps stale code out, and keeps two processes from writing each other's files.
             copy = FunctionType(function.__code__, function.__globals__)
             copy.__qualname__ = f"{function.__name__}_{digest}"
-            try:
-                dispatcher = numba.njit(copy, cache=True, nogil=True, **OPTIONS)
+            try:  # numba cannot find a class again that has no module to import, and would only pile up files
+                dispatcher = numba.njit(copy, cache=not re.search(rb"__main__|<locals>", described), nogil=True, **OPTIONS)
             except RuntimeError:  # there is no folder to write to
                 dispatcher = numba.njit(copy, nogil=True, **OPTIONS)
             dispatcher.compile(signature)

@@ -2,23 +2,29 @@
 
 import os
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
 
 from pkcore.errors import UsageError
 
-PATIENCE = 50_000
+PATIENCE = 30_000
 """Python does about this many products of weights in the time that numba takes to start."""
 
 
-def compilable(value: object) -> bool:
-    if isinstance(value, tuple):
-        return all(map(compilable, value))
+warm: set[object] = set()
+"""The calls that this process has already compiled, so that others like them need not wait."""
+
+
+def outline(value: object) -> Iterator[object]:
+    """The classes and array types within a value. `object` stands for each that cannot be compiled."""
     if isinstance(value, np.ndarray):
-        return not value.dtype.hasobject
-    return value is None or isinstance(value, int | float | complex | np.generic)
+        yield object if value.dtype.hasobject else value.dtype.str
+    else:
+        yield type(value) if isinstance(value, tuple | int | float | complex | np.generic | None) else object
+        for item in value if isinstance(value, tuple) else ():
+            yield from outline(item)
 
 
 class Tiered:
@@ -32,26 +38,31 @@ class Tiered:
             raise UsageError("PK_COMPILE must be auto, always or never")
         self.patience = choices[choice]
         self.brief = self.patience / 10
+        self.key: tuple[object, ...] = ()
         self.helper: threading.Thread | None = None
 
     def __call__(self, work: float, *args: Any) -> Any:
-        if self.compiled is None:
-            self.patience -= work
-            if self.patience < 0 and compilable(args):
-                if work > self.brief:
-                    self.compile(args)
-                elif self.helper is None:  # a live pipe must not wait for the compiler
-                    self.helper = threading.Thread(target=self.compile, args=[args])
-                    self.helper.start()
+        if self.compiled is None and self.patience < np.inf:
+            self.consider(work, args)
         if self.compiled is not None:
             return self.compiled(*args)
         with np.errstate(all="ignore"):  # compiled code is silent too; the callers check their results
             return self.function(*args)
 
+    def consider(self, work: float, args: tuple[Any, ...]) -> None:
+        self.key = self.key or (self.function, *outline(args))
+        self.patience = np.inf if object in self.key else self.patience - work
+        if self.key in warm or (self.patience < 0 and work > self.brief):
+            self.compile(args)
+        elif self.patience < 0 and self.helper is None:  # a live pipe must not wait for the compiler
+            self.helper = threading.Thread(target=self.compile, args=[args])
+            self.helper.start()
+
     def compile(self, args: tuple[Any, ...]) -> None:
         from pkcore.compiler import compile_for
 
         self.compiled = compile_for(self.function, args)
+        warm.add(self.key)
 
 
 def run(function: Callable[..., Any], work: float, *args: Any) -> Any:

@@ -109,7 +109,8 @@ class Model:
         return self.read("entropy")
 
     def summary(self) -> Summary:
-        return summary(self.engine.S, self.graph, self.engine.totals)
+        engine = self.engine
+        return summary(engine.S, self.graph, engine.learner, engine.totals, engine.fields.regret)
 
 
 def first(answers: Answers, emit: Collection[str]) -> dict[str, Any]:

@@ -46,11 +46,11 @@ def evaluated(R: Semiring, G: Plan, work: Any, x: Array) -> Weight:
 def restart(S: Backend, graph: Graph, W: Weights) -> None:
     """Set the weights to their prior."""
     try:
-        jit.run(restarted, graph.cost, S, graph.plan, W, np.empty(0, np.int64), np.empty(0, S.dtype))
+        jit.run(restarted, graph.cost, S, graph.plan, W, np.empty(0, np.int64))
     except DataError as error:
         raise DataError(f"with this prior, {error}") from None
 
 
-def restarted(S: Backend, G: Plan, W: Weights, at: Array, b: Array) -> None:
-    G.prepare(S, W, at, b, True)
+def restarted(S: Backend, G: Plan, W: Weights, none: Array) -> None:
+    G.prepare(S, W, G.room(W, none, 0), True)
     G.commit(S, W)

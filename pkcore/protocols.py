@@ -10,7 +10,7 @@ loops and allocate nothing. Python runs the very same methods for every other cl
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,6 +26,11 @@ Scalar: TypeAlias = Any
 """A signed number of a backend, such as a loss. It has Python's + − × ÷ and comparisons."""
 Weights: TypeAlias = Any
 """One weight per edge, and what a plan derives from them: a tuple of plain arrays, which a learner owns."""
+
+
+class Factors(NamedTuple):
+    at: Array
+    b: Array
 
 
 class Semiring(Protocol):
@@ -110,8 +115,11 @@ class Plan(Protocol):
     def evaluate(self, R: Semiring, work: Any, x: Array) -> Weight:
         """Σ_P ∏_{e∈P} x_e, without the prior, for one weight per input."""
 
-    def prepare(self, S: Backend, W: Weights, at: Array, b: Array, restart: bool) -> Weight:
-        """Stage the update (5.3) with the factors `b`, on top of `W` or, with `restart`, of the prior.
+    def room(self, W: Weights, at: Array, count: int) -> Factors:
+        """Where to write that many factors for `prepare`, which uses them up."""
+
+    def prepare(self, S: Backend, W: Weights, factors: Factors, restart: bool) -> Weight:
+        """Stage the update (5.3) on top of `W` or, with `restart`, of the prior.
 
         Returns the new total weight. Nothing that can be read from `W` changes until `commit`.
         """
@@ -121,6 +129,9 @@ class Plan(Protocol):
 
     def total(self, S: Backend, W: Weights) -> Weight:
         """The weight of all paths, before it is normalised: the prior times every factor so far."""
+
+    def product(self, W: Weights, i: int) -> Weight:
+        """All the factors of input i so far, multiplied."""
 
     def expect(self, S: Backend, W: Weights, at: Array, x: Array) -> Scalar:
         """Σ_P W_P Σ_{e∈P} x_e, as in (5.1)."""
@@ -213,8 +224,8 @@ class Update(Protocol):
     def score(self, S: Backend, trial: Trial, prediction: Scalar, normaliser: Weight) -> tuple[Scalar, Scalar]:
         """The prediction and the loss to report. `normaliser` is the denominator of (5.3), or one without feedback."""
 
-    def charge(self, S: Backend, trial: Trial, j: int) -> Scalar:
-        """The loss (5.5) of the input that has the j-th value. Regret is measured against the sums of these."""
+    def loss_of(self, S: Backend, product: Weight) -> Scalar:
+        """The total loss (5.5) of an input whose factors have this product. Only loss updates need this."""
 
 
 class Learner(Protocol):
@@ -226,8 +237,8 @@ class Learner(Protocol):
     def accept(self, S: Backend, G: Plan, trial: Trial) -> None:
         """Put the last attempt into force. This cannot fail."""
 
-    def charge(self, S: Backend, trial: Trial, j: int) -> Scalar:
-        """As `Update.charge`."""
+    def hindsight(self, S: Backend, G: Plan, i: int) -> Scalar:
+        """The total loss of input i, against whose sums over paths regret is measured. See `Fields.regret`."""
 
     def members(self) -> tuple[Weights, ...]:
         """The weight vectors whose mixture is the learner's distribution over paths. Most learners have one."""

@@ -7,7 +7,6 @@ import sys
 from conftest import USERS_ENVIRONMENT
 
 LEARNER = """
-from typing import NamedTuple
 import numpy, pkcore
 from helper import scaled
 from pk_learners.hedge import FIELDS, Hedge
@@ -27,9 +26,10 @@ def python(script, folder, **environment):
 
 
 def test_cold_starts_at_once_share_a_cache_that_an_edit_elsewhere_makes_stale(tmp_path):
+    (tmp_path / "learner.py").write_text(LEARNER)
     for rate, starts, loss in [(-1, 3, 0.0), (1, 1, 1.0)]:
         (tmp_path / "helper.py").write_text(f"RATE = {rate}\ndef scaled(x): return RATE * x\n")
-        processes = [python(LEARNER, tmp_path, NUMBA_CACHE_DIR=str(tmp_path / "cache")) for _ in range(starts)]
+        processes = [python("import learner", tmp_path, NUMBA_CACHE_DIR=str(tmp_path / "cache")) for _ in range(starts)]
         assert [json.loads(process.communicate()[0]) for process in processes] == [loss] * starts
     assert len(list((tmp_path / "cache").rglob("*.nbc"))) == 2
 

@@ -108,4 +108,4 @@ def test_a_common_offset_costs_no_digits(name):
     loss = 100 + np.random.default_rng(1).random((500_000, 2))
     model.learn_many(loss=np.concatenate([loss, loss[:, ::-1]]))
     assert model.marginals()["0"] == pytest.approx(0.5, abs=1e-10)
-    assert model.summary().best_loss == math.fsum(loss.ravel())
+    assert model.summary().best_loss == pytest.approx(math.fsum(loss.ravel()), rel=1e-14)

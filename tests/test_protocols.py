@@ -35,8 +35,8 @@ class Mix(NamedTuple):
         for i in range(2):
             self.v[i] = self.staged[i]
 
-    def charge(self, S, trial, j):
-        return trial.x[j]
+    def hindsight(self, S, G, i):
+        return self.first.hindsight(S, G, i)
 
     def members(self):
         return self.first.members() + self.second.members()

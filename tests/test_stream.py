@@ -40,7 +40,7 @@ def test_a_question_changes_no_weight_and_the_summary_counts_it(pk):
         "trials": "3 (2 with feedback)",
         "total loss": "0.833333333333333",
         "best fixed path": "0",
-        "regret": "0.833333333333333",
+        "regret": "0.833333333333",
         "prior": "paths",
         "dropped edges": "0",
     }
@@ -142,6 +142,7 @@ def test_answers_do_not_depend_on_batches_or_on_the_compiler(pk, monkeypatch, se
     monkeypatch.setattr(jit, "PATIENCE", 200)  # so that "auto" changes over on the way
     for compiled, size in [("never", 2**20), ("never", 7), ("always", 2**20), ("always", 333), ("auto", 250)]:
         monkeypatch.setenv("PK_COMPILE", compiled)
+        monkeypatch.setattr(jit, "warm", set())
         monkeypatch.setattr(lines, "CHUNK_BYTES", size)
         outputs.add(pk(f"stream {setting} {EVERYTHING} --every 2", given))
     assert len(outputs) == 1 and len(outputs.pop().answers) == 43

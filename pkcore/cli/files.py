@@ -55,7 +55,7 @@ def channels(
 
         status = os.fstat(file.fileno())
         total = status.st_size if stat.S_ISREG(status.st_mode) else None
-        bar = stack.enter_context(tqdm(total=total, unit="B", unit_scale=True, leave=False))
+        bar = stack.enter_context(tqdm(total=total, unit="B", unit_scale=True, leave=False, ncols=79, nrows=24))
 
         def read(size: int) -> bytes:
             bar.update(len(chunk := file.read1(size)))

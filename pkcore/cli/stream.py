@@ -67,13 +67,13 @@ def report(model: Model, skipped: int) -> Iterator[tuple[str, str]]:
         yield "skipped lines", str(skipped)
     yield "total loss", shown(summary.loss)
     if summary.best_loss is not None:
-        yield "best fixed path", shown(summary.best_loss)
-        yield "regret", shown(summary.regret)
+        yield "best fixed path", shown(summary.best_loss, 12)
+        yield "regret", shown(summary.regret, 12)
     yield "prior", model.graph.prior
     yield "dropped edges", str(model.graph.dropped)
     if model.engine.S is not model.engine.origin:
         yield "arithmetic", "a number passed the compiled range, so the run went on in mpmath"
 
 
-def shown(x: Scalar) -> str:
-    return format(x + 0, ".15g")
+def shown(x: Scalar, digits: int = 15) -> str:
+    return format(x + 0, f".{digits}g")

@@ -1,6 +1,8 @@
 """A network, trimmed and ordered into a `Graph`."""
 
+from collections.abc import Callable
 from fractions import Fraction
+from typing import Any
 
 import numpy as np
 
@@ -46,46 +48,49 @@ class Digraph:
             raise UsageError(f"the semiring {type(R).__name__} has no star, which a graph with cycles needs")
         vertices, cycles = len(self.plan.place), self.plan.cycles
         entries, width = (0, 0) if cycles is None else (vertices + 2 * len(cycles.later), vertices)
-        return Sums(*(np.zeros(shape, R.dtype) for shape in (len(self.labels), vertices, entries, (2, width))))
+        shapes = len(self.inputs) + 1, 0, vertices, entries, (2, width)
+        return Sums(*(np.zeros(shape, R.dtype) for shape in shapes))
 
     def start(self, S: Backend, prior: str | None = None) -> DigraphWeights:
-        spare, prior = self.workspace(S), prior or self.prior
-        if prior == "paths" and self.cyclic:
+        if (prior := prior or self.prior) == "paths" and self.cyclic:
             raise UsageError("--prior paths diverges on a graph with cycles; use --prior local, or --max-hops")
-        a, K, lu = (np.zeros((2, len(array)), S.dtype) for array in spare[:3])
-        K[0] = S.one
-        scaled = None
+        n, vertices = len(self.inputs), len(self.plan.place)
+        B, K = np.full((2, n + 1), S.one, S.dtype), np.full((2, vertices), S.zero, S.dtype)
+        visits, spare, scaled = np.full(vertices, S.number(0), S.scalar_dtype), self.workspace(S), None
         if self.cyclic and S.scalar_dtype is np.float64:
             scaled = Scaled(Plain(), np.zeros_like(spare.K), np.zeros(spare.lu.shape), np.zeros(spare.scratch.shape))
+        # Only a file's zeros can cut a vertex off from the start. It then keeps uniform weights.
+        kept = self.uniform(S.number, S.scalar_dtype) if prior == "file" else np.zeros(len(self.labels), S.scalar_dtype)
         W = DigraphWeights(
-            np.zeros(2, np.int64),
-            self.prior_weights(S, prior),
-            a,
-            K,
-            lu,
-            kept=np.zeros(len(self.labels), S.scalar_dtype),
+            flags=np.zeros(2, np.int64),
+            prior=self.prior_weights(S, prior),
+            B=B,
+            K=K,
+            lu=np.zeros((2, len(spare.lu)), S.dtype),
+            kept=kept,
             spare=spare,
             scaled=scaled,
-            factors=np.zeros(len(self.inputs), S.dtype),
-            values=np.zeros(len(self.inputs), S.scalar_dtype),
-            visits=np.full(len(spare.K), S.number(0), S.scalar_dtype),
+            factors=np.zeros(n, S.dtype),
+            values=np.zeros(n, S.scalar_dtype),
+            visits=visits,
             seen=np.zeros(int(self.plan.place.max()) + 1, np.int64),
         )
-        if prior == "file":  # only its zeros can cut a vertex off, which then keeps uniform weights
-            a[0] = self.prior_weights(S, "local")
         restart(S, self, W)
         return W
 
     def prior_weights(self, S: Backend, prior: str) -> Array:
         if prior == "local":
-            degrees = np.diff(self.plan.first)[1:]
-            distinct, which = np.unique(degrees, return_inverse=True)
-            shares = np.array([S.weight(S.number(Fraction(1, int(d)))) for d in distinct], S.dtype)
-            return np.repeat(shares[which], degrees)
+            return self.uniform(lambda share: S.weight(S.number(share)), S.dtype)
         if prior == "file" and self.priors is not None:
             weights = {p: S.weight(S.number(p)) for p in set(self.priors)}
             return np.array([weights[p] for p in self.priors], S.dtype)
-        return np.full(len(self.labels), S.one, S.dtype)
+        return np.empty(0, S.dtype)
+
+    def uniform(self, convert: Callable[[Fraction], Any], dtype: Any) -> Array:
+        """One over the out-degree, for each edge."""
+        degrees = np.diff(self.plan.first)[1:]
+        distinct, which = np.unique(degrees, return_inverse=True)
+        return np.repeat(np.array([convert(Fraction(1, int(d))) for d in distinct], dtype)[which], degrees)
 
     def count(self) -> int | None:
         if self.cyclic:
@@ -114,7 +119,7 @@ def trimmed(network: Network) -> tuple[Array, Array]:
     component = components(network.tails, network.heads, len(network.vertices), source, sink)
     if component[source] < 0:
         raise DataError(f"there is no path from {network.vertices[source]!r} to {network.vertices[sink]!r}")
-    return component, np.flatnonzero((component[network.tails] > 0) & (component[network.heads] >= 0))
+    return component, np.flatnonzero((component[network.tails] > 0) & (component[network.heads] >= 0)).astype(np.uint32)
 
 
 def planned(network: Network, component: Array, live: Array, cyclic: bool) -> tuple[DigraphPlan, Array]:

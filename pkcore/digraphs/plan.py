@@ -1,4 +1,4 @@
-"""The `Plan` of a digraph. Weights are the running products of prior and factors, and are pushed on demand."""
+"""The `Plan` of a digraph. Weights are the running products of the factors, and are pushed on demand."""
 
 from typing import Any, NamedTuple
 
@@ -7,23 +7,23 @@ import numpy as np
 from pkcore.chance import uniform
 from pkcore.digraphs.cycles import Cycles
 from pkcore.digraphs.scaled import Scaled, trusted
-from pkcore.digraphs.sweeps import Sums, flow, kernels, push
+from pkcore.digraphs.sweeps import Sums, flow, kernels, onward, push
 from pkcore.errors import DataError
 from pkcore.limits import WALK_EDGES
 from pkcore.plans import check_normaliser, spread
-from pkcore.protocols import Array, Backend, Scalar, Semiring, Weight
+from pkcore.protocols import Array, Backend, Factors, Scalar, Semiring, Weight
 
 LONG_WALK = f"a drawn walk is longer than the limit of {WALK_EDGES:,} edges; use --max-hops"
 SIDE, CUT_OFF = 0, 1
 
 
 class DigraphWeights(NamedTuple):
-    """`a`, `K` and `lu` have two sides: one in force, and one on which an update is prepared."""
+    """`B`, `K` and `lu` have two sides: one in force, and one on which an update is prepared."""
 
     flags: Array
     """The side in force, and whether the other has a vertex with K_u = 0 or ∞."""
     prior: Array
-    a: Array
+    B: Array
     K: Array
     lu: Array
     kept: Array
@@ -38,7 +38,7 @@ class DigraphWeights(NamedTuple):
 
 def side(W: DigraphWeights, other: bool) -> Sums:
     i = 1 - W.flags[SIDE] if other else W.flags[SIDE]
-    return Sums(W.a[i], W.K[i], W.lu[i], W.spare.scratch)
+    return Sums(W.B[i], W.prior, W.K[i], W.lu[i], W.spare.scratch)
 
 
 def solved_by_scaling(S: Backend, G: "DigraphPlan", K: Array, new: Sums, scaled: Scaled | None) -> bool:
@@ -65,16 +65,20 @@ class DigraphPlan(NamedTuple):
     cycles: Cycles | None
 
     def evaluate(self, R: Semiring, work: Sums, x: Array) -> Weight:
-        for e in range(len(self.reads)):
-            work.a[e] = x[self.reads[e]] if self.reads[e] < len(x) else R.one
+        for i in range(len(x)):
+            work.B[i] = x[i]
+        work.B[-1] = R.one
         kernels(R, self, self.cycles, work, None)
         return work.K[self.source]
 
-    def prepare(self, S: Backend, W: DigraphWeights, at: Array, b: Array, restart: bool) -> Weight:
-        old, new = W.prior if restart else side(W, False).a, side(W, True)
-        b = spread(at, b, S.one, W.factors)
-        for e in range(len(self.reads)):
-            new.a[e] = S.times(old[e], b[self.reads[e]]) if self.reads[e] < len(b) else old[e]
+    def room(self, W: DigraphWeights, at: Array, count: int) -> Factors:
+        return Factors(at, W.factors[:count] if len(at) else side(W, True).B[:count])
+
+    def prepare(self, S: Backend, W: DigraphWeights, factors: Factors, restart: bool) -> Weight:
+        old, new = side(W, False).B, side(W, True)
+        b = spread(factors.at, factors.b, S.one, new.B[:-1])
+        for i in range(len(b)):
+            new.B[i] = S.times(S.one if restart else old[i], b[i])
         if not solved_by_scaling(S, self, side(W, False).K, new, W.scaled):
             kernels(S, self, self.cycles, new, None)
         check_normaliser(S, new.K[self.source])
@@ -91,6 +95,9 @@ class DigraphPlan(NamedTuple):
 
     def total(self, S: Backend, W: DigraphWeights) -> Weight:
         return side(W, False).K[self.source]
+
+    def product(self, W: DigraphWeights, i: int) -> Weight:
+        return side(W, False).B[i]
 
     def expect(self, S: Backend, W: DigraphWeights, at: Array, x: Array) -> Scalar:
         zero = S.ratio(S.zero, S.one)
@@ -157,13 +164,13 @@ class DigraphPlan(NamedTuple):
         return length
 
     def best(self, R: Any, W: DigraphWeights, out: Array) -> int:
-        sums = Sums(side(W, False).a, W.spare.K, W.spare.lu, W.spare.scratch)
+        sums = Sums(side(W, False).B, W.prior, W.spare.K, W.spare.lu, W.spare.scratch)
         kernels(R, self, self.cycles, sums, None)
         u, length = self.source, 0
         while u != 0:
             heaviest = R.zero
             for e in range(self.first[u], self.first[u + 1]):
-                through = R.times(sums.a[e], sums.K[self.head[e]])
+                through = onward(R, self, sums, e)
                 if R.less(heaviest, through):
                     heaviest, out[length] = through, e
             u = int(self.head[out[length]])

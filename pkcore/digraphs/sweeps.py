@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from pkcore.digraphs.cycles import Cycles, clear, eliminate, solve
 from pkcore.digraphs.scaled import Scaled, eliminate_scaled
-from pkcore.protocols import Array, Backend, Scalar, Semiring
+from pkcore.protocols import Array, Backend, Scalar, Semiring, Weight
 
 if TYPE_CHECKING:
     from pkcore.digraphs.plan import DigraphPlan
@@ -19,32 +19,45 @@ if TYPE_CHECKING:
 class Sums(NamedTuple):
     """Edge weights that need not be normalised, and their sums over paths."""
 
-    a: Array
+    B: Array
+    """A weight per input, and then the one of ε."""
+    prior: Array
+    """A weight per edge; empty if all are one."""
     K: Array
     lu: Array
     scratch: Array
 
 
+def weight(R: Semiring, G: DigraphPlan, sums: Sums, e: int) -> Weight:
+    B_e = sums.B[G.reads[e]]
+    return R.times(sums.prior[e], B_e) if len(sums.prior) else B_e
+
+
+def onward(R: Semiring, G: DigraphPlan, sums: Sums, e: int) -> Weight:
+    """a_e·K_v for e = (u, v): the weight of the paths from u that start with e."""
+    return R.times(weight(R, G, sums, e), sums.K[G.head[e]])
+
+
 def kernels(R: Semiring, G: DigraphPlan, C: Cycles | None, sums: Sums, scaled: Scaled | None) -> None:
     """(2.1) and (2.2): K_u = Σ_{e=(u,v)} a_e·K_v."""
-    a, K, lu, scratch = sums
+    K, lu, scratch = sums.K, sums.lu, sums.scratch
     K[0] = R.one
     for u in range(1, len(K)):
         if C is None:
-            total = R.times(a[G.first[u]], K[G.head[G.first[u]]])
+            total = onward(R, G, sums, G.first[u])
             for e in range(G.first[u] + 1, G.first[u + 1]):
-                total = R.plus(total, R.times(a[e], K[G.head[e]]))
+                total = R.plus(total, onward(R, G, sums, e))
             K[u] = total
         else:
             K[u] = R.zero
             clear(R, C, lu, u)
             for e in range(G.first[u], G.first[u + 1]):
                 if G.head[e] < C.base[u]:
-                    K[u] = R.plus(K[u], R.times(a[e], K[G.head[e]]))
+                    K[u] = R.plus(K[u], onward(R, G, sums, e))
             if C.closes[u]:
                 for e in range(G.first[C.base[u]], G.first[u + 1]):
                     if G.head[e] >= C.base[u]:
-                        lu[C.slot[e]] = R.plus(lu[C.slot[e]], a[e])
+                        lu[C.slot[e]] = R.plus(lu[C.slot[e]], weight(R, G, sums, e))
                 if scaled is None:
                     eliminate(R, C, lu, u, scratch)
                 else:
@@ -54,7 +67,7 @@ def kernels(R: Semiring, G: DigraphPlan, C: Cycles | None, sums: Sums, scaled: S
 
 def push(S: Backend, G: DigraphPlan, sums: Sums, u: int, e: int) -> Scalar:
     """(6.1), at a vertex with 0 < K_u < ∞."""
-    return S.ratio(S.times(sums.a[e], sums.K[G.head[e]]), sums.K[u])
+    return S.ratio(onward(S, G, sums, e), sums.K[u])
 
 
 def flow(S: Backend, G: DigraphPlan, C: Cycles | None, sums: Sums, visits: Array, x: Array, m: Array | None) -> Scalar:
@@ -65,6 +78,8 @@ def flow(S: Backend, G: DigraphPlan, C: Cycles | None, sums: Sums, visits: Array
         if C is not None and C.closes[u]:
             circulate(S, C, sums, u, visits)
         here, visits[u] = visits[u], zero
+        if here == 0 and m is None:
+            continue
         for e in range(G.first[u], G.first[u + 1]):
             m_e = here * push(S, G, sums, u, e) if here != 0 else zero
             if C is None or G.head[e] < C.base[u]:

@@ -37,7 +37,7 @@ class Engine:
         graph = self.graph
         self.S = S
         self.learner, self.fields = self.factory(graph, S)
-        self.totals = Totals(np.zeros(2, np.int64), tally(S, 1), tally(S, len(graph.inputs) * self.fields.regret))
+        self.totals = Totals(np.zeros(2, np.int64), tally(S, 1))
         flow, scratch = np.zeros((2, len(graph.labels)), S.scalar_dtype)
         self.reader = Reader(Heaviest(S, S.zero, S.one), graph.labels, graph.longest, self.seed, flow, scratch)
         # Without read-outs the loop compiles in half the time, so that is a version of its own.

@@ -4,7 +4,7 @@ import math
 
 from pkcore.errors import OutOfRange
 from pkcore.learning.readouts import Columns, Reader, read_after, read_before, room
-from pkcore.learning.totals import TRIALS, Totals, record
+from pkcore.learning.totals import TRIALS, WITH_FEEDBACK, Totals, add
 from pkcore.learning.trials import Batch, trial_of
 from pkcore.protocols import Backend, Learner, Plan
 
@@ -27,7 +27,8 @@ def run(
             raise OutOfRange
         if trial.feedback:
             learner.accept(S, G, trial)
-            record(S, totals, learner, trial, loss)
+            totals.counts[WITH_FEEDBACK] += 1
+            add(totals.loss, 0, S.rounded(loss))
         totals.counts[TRIALS] = t
 
         if reader is not None and t % out.every == 0:

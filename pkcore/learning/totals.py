@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pkcore.learning.trials import Trial
+from pkcore import jit
 from pkcore.numbers.doubles import two_sum
 from pkcore.numbers.selective import Shortest
 from pkcore.plans import evaluate
-from pkcore.protocols import Array, Backend, Graph, Learner, Scalar
+from pkcore.protocols import Array, Backend, Graph, Learner, Plan, Scalar
 
 TRIALS, WITH_FEEDBACK = 0, 1
 
@@ -34,19 +34,6 @@ def add(to: Tally, i: int, x: Scalar) -> None:
 class Totals(NamedTuple):
     counts: Array
     loss: Tally
-    charges: Tally
-    """Per input; empty for a learner whose loss is no sum over edges."""
-
-
-def record(S: Backend, totals: Totals, learner: Learner, trial: Trial, loss: Scalar) -> None:
-    totals.counts[WITH_FEEDBACK] += 1
-    add(totals.loss, 0, S.rounded(loss))
-    if len(totals.charges.sums) and len(trial.at):
-        for j in range(len(trial.at)):
-            add(totals.charges, trial.at[j], S.rounded(learner.charge(S, trial, j)))
-    elif len(totals.charges.sums):
-        for j in range(len(trial.x)):  # a loop of its own, so that it compiles to vector instructions
-            add(totals.charges, j, S.rounded(learner.charge(S, trial, j)))
 
 
 class Summary(NamedTuple):
@@ -61,9 +48,17 @@ class Summary(NamedTuple):
         return None if self.best_loss is None else self.loss - self.best_loss
 
 
-def summary(S: Backend, graph: Graph, totals: Totals) -> Summary:
+def summary(S: Backend, graph: Graph, learner: Learner, totals: Totals, regret: bool) -> Summary:
     best = None
-    if len(totals.charges.sums):
-        best = evaluate(Shortest(math.inf, S.rounded(S.number(0))), graph, np.add(*totals.charges))
+    if regret:
+        losses = np.empty(len(graph.inputs), S.scalar_dtype)
+        jit.run(hindsight, len(losses) / 2, S, graph.plan, learner, losses)
+        best = evaluate(Shortest(math.inf, S.rounded(S.number(0))), graph, losses)
         best = best if abs(best) < math.inf else None
-    return Summary(*totals.counts.tolist(), np.add(*totals.loss)[0], best)  # type: ignore[call-arg]
+    trials, with_feedback = totals.counts.tolist()
+    return Summary(trials, with_feedback, np.add(*totals.loss)[0], best)
+
+
+def hindsight(S: Backend, G: Plan, learner: Learner, out: Array) -> None:
+    for i in range(len(out)):
+        out[i] = learner.hindsight(S, G, i)

@@ -13,7 +13,7 @@ class Fields(NamedTuple):
     answers: tuple[str, ...]
     """Its default answer, from "prediction", "path" and "loss"."""
     regret: bool = True
-    """Whether a path's loss is the sum of `charge` over its inputs, so that there is a best fixed path."""
+    """Whether a path's loss is a sum over its inputs, so that `hindsight` gives a best fixed path."""
     routes: bool = False
     """Whether its path is a route to take, and so comes without its loops by default."""
 

@@ -36,7 +36,6 @@ class AdaHedge(NamedTuple):
     shortest: Shortest
     work: Any
     losses: Array
-    b: Array
 
     def attempt(self, S: Backend, G: Plan, trial: Trial, prediction: Array) -> Scalar:
         expected = G.expect(S, self.W, trial.at, trial.x)
@@ -44,22 +43,22 @@ class AdaHedge(NamedTuple):
             loss = spread(trial.at, trial.x, self.shortest.one, self.losses)
             self.delta[1] = self.delta[0] + gap(self, S, G, trial, loss, expected)
             if self.delta[1] > 0:
-                eta = self.ln_N / self.delta[1]
+                eta, factors = self.ln_N / self.delta[1], G.room(self.W, trial.at[:0], len(loss))
                 for i in range(len(loss)):  # from the sums: a new rate applies to the old losses too
-                    self.b[i] = S.exp(-eta * (self.L.sums[i] + (self.L.rests[i] + loss[i])))
-                G.prepare(S, self.W, trial.at[:0], self.b, True)
+                    factors.b[i] = S.exp(-eta * (self.L.sums[i] + (self.L.rests[i] + loss[i])))
+                G.prepare(S, self.W, factors, True)
         return expected
 
     def accept(self, S: Backend, G: Plan, trial: Trial) -> None:
+        loss = spread(trial.at, trial.x, self.shortest.one, self.losses)
+        for i in range(len(loss)):
+            add(self.L, i, loss[i])
         if self.delta[1] > 0:  # until then all paths have lost the same, and the weights are the prior
             self.delta[0] = self.delta[1]
-            loss = spread(trial.at, trial.x, self.shortest.one, self.losses)
-            for i in range(len(loss)):
-                add(self.L, i, loss[i])
             G.commit(S, self.W)
 
-    def charge(self, S: Backend, trial: Trial, j: int) -> Scalar:
-        return trial.x[j]
+    def hindsight(self, S: Backend, G: Plan, i: int) -> Scalar:
+        return self.L.sums[i] + self.L.rests[i]
 
     def members(self) -> tuple[Weights]:
         return (self.W,)
@@ -71,10 +70,10 @@ class AdaHedge(NamedTuple):
 def gap(self: AdaHedge, S: Backend, G: Plan, trial: Trial, loss: Array, expected: Scalar) -> Scalar:
     """The expected loss less the mix loss, −ln(Σ_P W_P·e^(−η·ℓ_P))/η."""
     if self.delta[0] > 0:
-        eta = self.ln_N / self.delta[0]
+        eta, factors = self.ln_N / self.delta[0], G.room(self.W, trial.at[:0], len(loss))
         for i in range(len(loss)):
-            self.b[i] = S.exp(-eta * loss[i])
-        normaliser = S.divide(G.prepare(S, self.W, trial.at[:0], self.b, False), G.total(S, self.W))
+            factors.b[i] = S.exp(-eta * loss[i])
+        normaliser = S.divide(G.prepare(S, self.W, factors, False), G.total(S, self.W))
         return max(expected + S.ln(normaliser) / eta, self.shortest.one)
     # At η = ∞ the mix loss is the shortest path's. A tie must not become a gap through rounding: η would be huge.
     first, scale = expected - G.evaluate(self.shortest, self.work, loss), abs(expected)
@@ -99,5 +98,4 @@ def adahedge(graph: Graph, S: Backend) -> AdaHedge:
         shortest=shortest,
         work=graph.workspace(shortest),
         losses=np.zeros(n, S.scalar_dtype),
-        b=np.zeros(n, S.dtype),
     )

@@ -15,8 +15,8 @@ class Bayes(NamedTuple):
     def score(self, S: Backend, trial: Trial, prediction: Scalar, a_t: Weight) -> tuple[Scalar, Scalar]:
         return S.ratio(a_t, S.one), 0 - S.ln(a_t)
 
-    def charge(self, S: Backend, trial: Trial, j: int) -> Scalar:
-        return -S.ln(S.weight(trial.x[j]))
+    def loss_of(self, S: Backend, product: Weight) -> Scalar:
+        return -S.ln(product)
 
 
 def bayes(graph: Graph, S: Backend) -> tuple[Learner, Fields]:

@@ -22,8 +22,8 @@ class Hedge(NamedTuple):
     def score(self, S: Backend, trial: Trial, prediction: Scalar, normaliser: Weight) -> tuple[Scalar, Scalar]:
         return prediction, prediction
 
-    def charge(self, S: Backend, trial: Trial, j: int) -> Scalar:
-        return trial.x[j]
+    def loss_of(self, S: Backend, product: Weight) -> Scalar:
+        return -S.ln(product) / S.rounded(self.rate)
 
 
 class PowerHedge(Hedge):
@@ -31,6 +31,9 @@ class PowerHedge(Hedge):
 
     def factor(self, S: Backend, trial: Trial, j: int, prediction: Scalar) -> Weight:
         return S.power(self.beta, self.rate * trial.x[j])  # (8.2), at the rate 1/D
+
+    def loss_of(self, S: Backend, product: Weight) -> Scalar:
+        return S.ln(product) / S.ln(S.weight(self.beta)) / S.rounded(self.rate)
 
 
 def hedge(
@@ -49,7 +52,7 @@ def hedge(
     if eta is not None:
         if eta < 0:
             raise UsageError("hedge's eta must not be negative")
-        return multiplicative(graph, S, Hedge(S.number(eta))), FIELDS
+        return multiplicative(graph, S, Hedge(S.number(eta))), FIELDS._replace(regret=eta > 0)
     if beta is None:
         return adahedge(graph, S), FIELDS
     if not 0 < beta < 1:
