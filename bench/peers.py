@@ -27,6 +27,20 @@ def automaton(tails, heads, costs):
     return machine
 
 
+def hedge_by_pushing(n, trials):
+    import pywrapfst as fst
+
+    tails, heads, _ = grid(n)
+    machine = automaton(tails, heads, np.zeros(len(tails)))
+    for losses in map(iter, trials):
+        for state in machine.states():
+            arcs = machine.mutable_arcs(state)
+            for arc in arcs:
+                arc.weight = fst.times(arc.weight, fst.Weight("log64", next(losses)))
+                arcs.set_value(arc)
+        machine.push(remove_total_weight=True)
+
+
 def first_weight(machine):
     return np.exp(-float(next(machine.arcs(machine.start())).weight))
 

@@ -1,9 +1,9 @@
 """A whole Hedge trial from arrays (expected loss, factors, push); for OpenFst, the push alone."""
 
 import numpy as np
-import peers
 import pytest
 
+import peers
 import pkcore
 
 ETA = 0.1

@@ -8,13 +8,12 @@ import numpy as np
 import orjson
 import pytest
 
-from pkcore.cli import app
+import pkcore
+from pkcore.cli.files import channels
+from pkcore.stream.pump import pump
+from pkcore.stream.trials import TrialStream
 
 PK = str(Path(sys.executable).with_name("pk"))
-
-
-def pk(command):
-    app(command.split(), standalone_mode=False)
 
 
 @pytest.mark.parametrize("who", ["pk", "orjson"])
@@ -29,8 +28,11 @@ def test_stream(timed, tmp_path, n, digits, who):
             for line in lines:
                 np.array(orjson.loads(line)["loss"], float)
 
-    def stream():
-        pk(f"stream -g grid:rows={n},cols={n} -l hedge:eta=0.1 --emit loss -q {path} -o {tmp_path}/out")
+    model = pkcore.Model(f"grid:rows={n},cols={n}", "hedge:eta=0.1")
+
+    def stream():  # the command, from the point where it has built its model
+        with channels(path, tmp_path / "out", "") as (read, write):
+            pump(read, TrialStream(model, ["loss"]).answer_lines, write, skip=False)
 
     timed(f"Stream, grid {n}², {digits} digits", who, stream if who == "pk" else decode, loss.size, "number", rounds=5)
 
@@ -51,14 +53,25 @@ def peak_megabytes(script):
 
 
 @pytest.mark.parametrize("who", ["pk", "OpenFst"])
-def test_memory(note, tmp_path, who):
+@pytest.mark.parametrize("given", ["arrays", "JSON lines"])
+def test_memory(note, tmp_path, given, who):
+    """Three trials. Each side holds the graph, reads a trial, updates and pushes."""
     path = tmp_path / "trials.jsonl"
-    path.write_bytes((orjson.dumps({"loss": np.random.default_rng(0).random(978_600).round(3).tolist()}) + b"\n") * 4)
+    path.write_bytes((orjson.dumps({"loss": np.random.default_rng(0).random(978_600).round(3).tolist()}) + b"\n") * 3)
+    trials = {
+        "arrays": "(numpy.random.random(978_600) for _ in range(3))",
+        "JSON lines": f"(orjson.loads(line)['loss'] for line in open('{path}', 'rb'))",
+    }[given]
     command = f"stream -g grid:rows=700,cols=700 -l hedge:eta=1 -q {path} -o {tmp_path}/out"
-    ours = f"from pkcore.cli import app; app({command.split()})"
-    theirs = "import peers; t, h, _ = peers.grid(700); peers.automaton(t, h, 1 + t % 7 / 7).push()"
-    peaks = [peak_megabytes(ours if who == "pk" else theirs) for _ in range(2)]
-    note("Peak memory, grid 700²", who, peaks[-1], "MB")  # the first run may have had to compile
+    if who == "OpenFst":
+        script = f"import numpy, orjson, peers; peers.hedge_by_pushing(700, {trials})"
+    elif given == "arrays":
+        script = "import numpy, pkcore; model = pkcore.Model('grid:rows=700,cols=700', 'hedge:eta=1')\n"
+        script += f"for loss in {trials}: model.learn(loss=loss, emit=['loss'])"
+    else:
+        script = f"from pkcore.cli import app; app({command.split()})"
+    peaks = [peak_megabytes(script) for _ in range(2 if who == "pk" else 1)]  # a first run may have to compile
+    note(f"Peak memory, grid 700², from {given}", who, peaks[-1], "MB")
 
 
 def test_memory_over_ten_million_trials(note, tmp_path):

@@ -11,12 +11,15 @@ import marshal
 import re
 import threading
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from types import FunctionType
 from typing import Any
 
 import numba
 import numpy as np
 from numba import extending, types
+from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 
 from pkcore import protocols
 
@@ -104,6 +107,14 @@ def layout(kind: Any) -> object:
     return str(kind)
 
 
+class LeanCache(FunctionCache):  # type: ignore[misc]
+    """Loads machine code without first importing the rest of the compiler, which takes 0.4 s and 60 MB."""
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        rtsys.initialize(context)
+        return self._load_overload(signature, context)
+
+
 def compile_for(function: Any, args: tuple[Any, ...]) -> Callable[..., Any]:
     """`function` for arguments of these types, from the disk cache if it is there."""
     with lock:
@@ -116,10 +127,11 @@ def compile_for(function: Any, args: tuple[Any, ...]) -> Callable[..., Any]:
             # own for each digest keeps stale code out, and keeps two processes from writing each other's files.
             copy = FunctionType(function.__code__, function.__globals__)
             copy.__qualname__ = f"{function.__name__}_{digest}"
-            try:  # numba cannot find a class again that has no module to import, and would only pile up files
-                dispatcher = numba.njit(copy, cache=not re.search(rb"__main__|<locals>", described), nogil=True, **OPTIONS)
-            except RuntimeError:  # there is no folder to write to
-                dispatcher = numba.njit(copy, nogil=True, **OPTIONS)
+            dispatcher = numba.njit(copy, nogil=True, **OPTIONS)
+            # numba cannot find a class again that has no module to import, and would only pile up files.
+            if not re.search(rb"__main__|<locals>", described):
+                with suppress(RuntimeError):  # there is no folder to write to
+                    dispatcher._cache = LeanCache(copy)
             dispatcher.compile(signature)
             dispatchers[function, signature] = dispatcher
         return dispatchers[function, signature]

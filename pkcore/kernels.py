@@ -43,23 +43,23 @@ class Kernel:
         """Each is an array, or a mapping in which a left-out input is 0. No `z` means all ones."""
         return self.pairs([x], [ABSENT if z is None else z]).tolist()[0]
 
-    def pairs(self, x: Sequence[Any], z: Sequence[Any], typed: bool = False) -> Array:
+    def pairs(self, x: Sequence[Any], z: Sequence[Any]) -> Array:
         """K(x[i], z[i]) for each i. One that no double can hold is an mpmath number."""
         R, graph = self.R, self.graph
         out, products = np.zeros(len(x), R.dtype), np.zeros(len(graph.inputs), R.dtype)
-        tables = self.table("x", x, typed), self.table("z", z, typed)
+        tables = self.table("x", x), self.table("z", z)
         self.sums(len(x) * graph.cost, R, graph.plan, self.work, *tables, graph.cyclic, products, out)
         with np.errstate(all="ignore"):
             return np.array([scalar(R, k) for k in out.tolist()])
 
-    def table(self, field: str, rows: Sequence[Any], typed: bool) -> Array:
+    def table(self, field: str, rows: Sequence[Any]) -> Array:
         table = np.full((len(rows), len(self.graph.inputs)), self.R.number(0), self.R.scalar_dtype)
         for i, row in enumerate(rows):
             if row is ABSENT:
                 table[i] = self.R.number(1)
             else:
                 at, literals = by_input(field, row, self.graph.inputs, True)
-                table[i, list(at) if len(at) else slice(len(literals))] = scalars(self.R, literals, typed)
+                table[i, list(at) if len(at) else slice(len(literals))] = scalars(self.R, literals)
         return table
 
 

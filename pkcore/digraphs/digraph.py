@@ -32,7 +32,11 @@ class Digraph:
             component, live = trimmed(network)
         self.cyclic = self.revisits and max_hops is None
         self.plan, order = planned(network, component, live, self.cyclic)
-        self.inputs, self.edges, self.labels = network.inputs, network.names, network.labels[order].astype(np.int32)
+        self.inputs, self.edges, self.labels = (
+            network.inputs,
+            network.names,
+            network.labels[order].astype(np.int32, copy=False),
+        )
         self.priors = None if network.priors is None else network.priors[order]
         self.prior = prior or ("file" if self.priors is not None else "local" if self.cyclic else "paths")
 
@@ -70,7 +74,6 @@ class Digraph:
             kept=kept,
             spare=spare,
             scaled=scaled,
-            factors=np.zeros(n, S.dtype),
             values=np.zeros(n, S.scalar_dtype),
             visits=visits,
             seen=np.zeros(int(self.plan.place.max()) + 1, np.int64),
@@ -125,17 +128,19 @@ def trimmed(network: Network) -> tuple[Array, Array]:
 def planned(network: Network, component: Array, live: Array, cyclic: bool) -> tuple[DigraphPlan, Array]:
     """The plan, and the network's edge for each of its edges."""
     tails, heads = network.tails[live], network.heads[live]
-    inner = component[tails] == component[heads]
+    inner = np.flatnonzero(component[tails] == component[heads])
     later = minimum_degree(tails[inner], heads[inner])
     rank = np.zeros(len(component), np.int32)
     rank[list(later)] = np.arange(len(later))
-    vertices = np.lexsort((rank, component))[np.count_nonzero(component < 0) :]
+    vertices = np.lexsort((rank, component))[np.count_nonzero(component < 0) :].astype(np.uint32)
     number = np.zeros(len(component), np.uint32)
     number[vertices] = np.arange(len(vertices))
 
-    first, order = grouped(number[tails], len(vertices))
-    tails, heads, order = number[tails[order]], number[heads[order]], live[order]
-    reads = np.where(network.reads[order] < 0, len(network.inputs), network.reads[order]).astype(np.uint32)
-    cycles = pattern(later, number, component[vertices], tails, heads) if cyclic else None
+    del tails, heads, rank  # on a million edges, these would set the peak of memory
+    first, order = grouped(number[network.tails[live]], len(vertices))
+    order = live[order]
+    heads, reads = number[network.heads[order]], network.reads[order].astype(np.uint32)
+    np.minimum(reads, len(network.inputs), out=reads)  # ε's −1 has wrapped around
+    cycles = pattern(later, number, component[vertices], number[network.tails[order]], heads) if cyclic else None
     place = (vertices if network.places is None else network.places[vertices]).astype(np.uint32)
     return DigraphPlan(first, heads, reads, int(number[network.ends()[0]]), place, cycles), order

@@ -30,7 +30,6 @@ class DigraphWeights(NamedTuple):
     """The last pushed weights of each vertex that is cut off, where (6.1) would be 0/0."""
     spare: Sums
     scaled: Scaled | None
-    factors: Array
     values: Array
     visits: Array
     seen: Array
@@ -72,7 +71,7 @@ class DigraphPlan(NamedTuple):
         return work.K[self.source]
 
     def room(self, W: DigraphWeights, at: Array, count: int) -> Factors:
-        return Factors(at, W.factors[:count] if len(at) else side(W, True).B[:count])
+        return Factors(at, W.spare.B[:count] if len(at) else side(W, True).B[:count])
 
     def prepare(self, S: Backend, W: DigraphWeights, factors: Factors, restart: bool) -> Weight:
         old, new = side(W, False).B, side(W, True)

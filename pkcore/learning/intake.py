@@ -1,8 +1,7 @@
 """From users' trials to a `Batch`. Compiled code checks nothing, so every check of a trial is here."""
 
-import struct
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from itertools import chain, starmap
+from itertools import chain
 from typing import Any, TypeVar
 
 import msgspec
@@ -10,7 +9,7 @@ import numpy as np
 
 from pkcore.errors import DataError, UsageError, suggestion
 from pkcore.learning.trials import Batch, Fields
-from pkcore.learning.values import NO_INPUTS, by_input, scalars
+from pkcore.learning.values import NO_INPUTS, by_input, packed, scalars
 from pkcore.names import Names
 from pkcore.protocols import Array, Backend
 
@@ -44,25 +43,17 @@ class Intake:
             self.check_fields(trial)
         return self.columns([trial.get(self.fields.values, ABSENT) for trial in trials])
 
-    def columns(self, values: Sequence[Any], typed: bool = False) -> Batch:
-        """Each trial's values, or ABSENT. `typed` is as for `scalars`."""
-        if typed and (packed := self.packed(values)) is not None:
-            return self.table(packed)
+    def columns(self, values: Sequence[Any]) -> Batch:
+        """Each trial's values, or ABSENT."""
+        if self.S.scalar_dtype is np.float64 and (table := packed(values, len(self.inputs))) is not None:
+            return self.table(table)
         feedback = np.array([row is not ABSENT for row in values], bool)
         rows = [
             ((), ()) if row is ABSENT else by_input(self.fields.values, row, self.inputs, self.sparse) for row in values
         ]
         at, literals = zip(*rows, strict=True)
-        x = scalars(self.S, literals[0] if len(rows) == 1 else list(chain.from_iterable(literals)), typed)
+        x = scalars(self.S, literals[0] if len(rows) == 1 else list(chain.from_iterable(literals)))
         return self.batch(x, ends(literals), np.fromiter(chain.from_iterable(at), np.int64), ends(at), feedback)
-
-    def packed(self, rows: Sequence[Any]) -> Array | None:
-        """Full arrays of doubles, which are most trials, without a step of Python for each."""
-        try:
-            data = bytearray().join(starmap(struct.Struct(f"{len(self.inputs)}d").pack, rows))
-        except (struct.error, TypeError):
-            return None
-        return np.frombuffer(data).reshape(len(rows), len(self.inputs))
 
     def table(self, table: Array) -> Batch:
         """A row per trial, a column per input."""

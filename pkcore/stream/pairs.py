@@ -49,7 +49,7 @@ class PairStream:
                 self.records.check_names(text)
         self.records.check_tiny(texts)
         x, z = [record.x for record in records], [record.z for record in records]
-        kernels = self.kernel.pairs(x, z, self.records.typed)
+        kernels = self.kernel.pairs(x, z)
         written = self.kernel.R.written(kernels) if not self.records.typed else map(double_or_text, kernels.tolist())
         return msgspec.json.Encoder().encode_lines(map(Answer, ids(records), written))
 

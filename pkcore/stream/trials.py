@@ -43,7 +43,7 @@ class TrialStream:
 
     def decoded(self, texts: list[bytes]) -> tuple[Batch, list[Any]]:
         records = self.records.decode(texts)
-        batch = self.intake.columns(list(map(attrgetter(self.field), records)), self.records.typed)
+        batch = self.intake.columns(list(map(attrgetter(self.field), records)))
         for i in (~batch.feedback).nonzero()[0]:
             self.records.check_names(texts[i])
         if self.field == "factor" and has_tiny(batch.x):
