@@ -3,9 +3,25 @@
 from collections import defaultdict
 from pathlib import Path
 
+import orjson
 import pytest
 
+from pkcore.cli.files import channels
+from pkcore.stream.pump import pump
+from pkcore.stream.trials import TrialStream
+
 ROWS = defaultdict(dict)
+
+
+def streamer(model, trials, folder, emit=("loss",)):
+    """`pk stream` from file to file, from the point where it has built its model."""
+    (folder / "trials.jsonl").write_bytes(b"".join(orjson.dumps(trial) + b"\n" for trial in trials))
+
+    def job():
+        with channels(folder / "trials.jsonl", folder / "out", "") as (read, write):
+            pump(read, TrialStream(model, emit).answer_lines, write, skip=False)
+
+    return job
 
 
 def pytest_addoption(parser):

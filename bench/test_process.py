@@ -9,9 +9,7 @@ import orjson
 import pytest
 
 import pkcore
-from pkcore.cli.files import channels
-from pkcore.stream.pump import pump
-from pkcore.stream.trials import TrialStream
+from conftest import streamer
 
 PK = str(Path(sys.executable).with_name("pk"))
 
@@ -21,18 +19,13 @@ PK = str(Path(sys.executable).with_name("pk"))
 def test_stream(timed, tmp_path, n, digits, who):
     width, path = 2 * n * (n - 1), tmp_path / "trials.jsonl"
     loss = np.random.default_rng(0).random((min(500_000, 6_000_000 // width), width)).round(digits)
-    path.write_bytes(b"".join(orjson.dumps({"loss": row.tolist()}) + b"\n" for row in loss))
+    model = pkcore.Model(f"grid:rows={n},cols={n}", "hedge:eta=0.1")
+    stream = streamer(model, ({"loss": row.tolist()} for row in loss), tmp_path)
 
     def decode():
         with path.open("rb") as lines:
             for line in lines:
                 np.array(orjson.loads(line)["loss"], float)
-
-    model = pkcore.Model(f"grid:rows={n},cols={n}", "hedge:eta=0.1")
-
-    def stream():  # the command, from the point where it has built its model
-        with channels(path, tmp_path / "out", "") as (read, write):
-            pump(read, TrialStream(model, ["loss"]).answer_lines, write, skip=False)
 
     timed(f"Stream, grid {n}², {digits} digits", who, stream if who == "pk" else decode, loss.size, "number", rounds=5)
 

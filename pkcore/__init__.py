@@ -1,30 +1,37 @@
 """Online learning over all the paths of a graph, with one weight per edge. This is the whole public API."""
 
-from pkcore.build import backend, graph
+from pkcore.build import Dual, backend, described, graph
 from pkcore.digraphs.network import EPSILON, Edge, Network, check_size
 from pkcore.errors import DataError, PkError, UsageError
 from pkcore.hooks import hookimpl
-from pkcore.kernels import Kernel
-from pkcore.learning.multiplicative import multiplicative
+from pkcore.kernels.kernel import Kernel
+from pkcore.learning.multiplicative import Multiplicative, multiplicative
 from pkcore.learning.totals import Summary, Tally, add, tally
 from pkcore.learning.trials import Fields, Trial, input_of
 from pkcore.model import Model
+from pkcore.names import Names
 from pkcore.numbers.literals import rational
 from pkcore.numbers.selective import Shortest
 from pkcore.plans import evaluate, spread
 from pkcore.protocols import Array, Backend, Graph, Learner, Plan, Scalar, Semiring, Update, Weight, Weights
+from pkcore.trees.expression import Builder, Expression, named_by_input
 
 __all__ = [
     "EPSILON",
     "Array",
     "Backend",
+    "Builder",
     "DataError",
+    "Dual",
     "Edge",
+    "Expression",
     "Fields",
     "Graph",
     "Kernel",
     "Learner",
     "Model",
+    "Multiplicative",
+    "Names",
     "Network",
     "PkError",
     "Plan",
@@ -41,11 +48,13 @@ __all__ = [
     "add",
     "backend",
     "check_size",
+    "described",
     "evaluate",
     "graph",
     "hookimpl",
     "input_of",
     "multiplicative",
+    "named_by_input",
     "rational",
     "spread",
     "tally",

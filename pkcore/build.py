@@ -2,45 +2,108 @@
 
 import os
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple, TypeAlias
 
 from pkcore import specs
 from pkcore.digraphs.digraph import Digraph
 from pkcore.digraphs.network import Network
 from pkcore.errors import DataError, UsageError, listing
+from pkcore.names import Names
 from pkcore.protocols import Backend, Graph
 from pkcore.registry import registry
+from pkcore.trees.conversion import as_network
+from pkcore.trees.expression import STAR, Expression
+from pkcore.trees.recognition import rooted_tree, series_parallel
+from pkcore.trees.tree import Tree
+
+FEW_EDGES = 200
+
+
+class Dual(NamedTuple):
+    """The prunings of a graph, once the options have been applied to that graph."""
+
+    of: "Description"
+
+
+Description: TypeAlias = Network | Expression | Dual
 
 
 def graph(
-    spec: str | os.PathLike[str] | Network | Iterable[Sequence[Any]],
+    spec: str | os.PathLike[str] | Description | Iterable[Sequence[Any]],
     *,
     source: str | int | None = None,
     sink: str | int | None = None,
     undirected: bool = False,
     max_hops: int | None = None,
     prior: str | None = None,
+    inputs: Sequence[str] | None = None,
 ) -> Graph:
-    """A graph from a family's spec, a file, or edges (tail, head, name, input, prior) of which two parts are enough."""
+    """A graph from a family's spec, a file, or edges (tail, head, name, input, prior) of which two parts are enough.
+
+    `inputs` gives names to the numbered inputs of a family.
+    """
     if prior not in (None, "paths", "local"):
         raise UsageError(f"--prior can be paths or local, not {prior!r}")
     if isinstance(spec, str | os.PathLike):
         spec = described(os.fspath(spec))
-    network = (spec if isinstance(spec, Network) else Network.of(spec)).between(source, sink)
-    return Digraph(network.undirected() if undirected else network, max_hops=max_hops, prior=prior)
+    made, duals = spec if isinstance(spec, Description) else Network.of(spec), 0
+    while isinstance(made, Dual):
+        made, duals = made.of, duals + 1
+    if inputs is not None:
+        made = renamed(made, list(map(str, inputs)))
+
+    if isinstance(made, Expression) and (undirected or {source, sink} != {None}):
+        raise UsageError("--source, --sink and --undirected need a network, and this graph is an expression")
+    if isinstance(made, Expression) and max_hops is not None:
+        if made.has(STAR):
+            raise UsageError("--max-hops cannot bound a star; for at most n turns of H, write (1+H)^n")
+        made = as_network(made)
+    if isinstance(made, Network):
+        made = made.between(source, sink)
+        if not (duals and not undirected and max_hops is None and (tree := rooted_tree(made))):
+            network = made.undirected() if undirected else made
+            digraph = Digraph(network, max_hops=max_hops, prior=None if duals else prior)
+            if not duals:
+                return digraph
+            tree = series_parallel(digraph)
+        made = tree
+    for _ in range(duals):
+        made = made.dual()
+    return Tree(made, prior=prior)
 
 
-def described(spec: str) -> Any:
+def for_sparse_trials(paths: Graph) -> Graph:
+    """The same paths and prior as a tree, if they are series-parallel: there a trial costs only what it touches."""
+    if not isinstance(paths, Digraph) or paths.revisits or len(paths.labels) <= FEW_EDGES:
+        return paths
+    try:
+        return Tree(series_parallel(paths))
+    except DataError:
+        return paths
+
+
+def renamed(made: Network | Expression, inputs: list[str]) -> Network | Expression:
+    if not isinstance(made.inputs.names, range):
+        raise UsageError("--inputs names the numbered inputs of a family, and this graph's have names")
+    if len(inputs) != len(made.inputs) or len(set(inputs)) < len(inputs):
+        raise UsageError(f"--inputs needs {len(made.inputs):,} different names, and has {len(set(inputs)):,}")
+    parts = (name.partition("#") for name in made.names)
+    names = inputs if made.names is made.inputs else [inputs[int(i)] + mark + turn for i, mark, turn in parts]
+    return replace(made, inputs=Names(inputs), names=names)
+
+
+def described(spec: str) -> Description:
     """What a family or a file's reader makes of the spec."""
     endings = registry().names("format")
     matches = [ending for ending in endings if spec.lower().endswith(ending)]
     if spec.partition(":")[0].strip() in registry().names("graph") or not (matches or os.path.exists(spec)):
-        return specs.bound("graph", spec)()
+        return specs.bound("graph", spec)()  # type: ignore[no-any-return]
     if not matches:
         raise UsageError(f"{spec} is of no known format; a graph's file ends in {listing(endings)}")
     try:
-        return registry().find("format", max(matches, key=len))(Path(spec))
+        return registry().find("format", max(matches, key=len))(Path(spec))  # type: ignore[no-any-return]
     except OSError as error:
         raise UsageError(f"cannot read {spec}: {error.strerror}") from None
     except DataError as error:

@@ -1,18 +1,22 @@
 """A learner on a graph in a backend: what Python users hold, and what `pk stream` runs."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping
+from operator import length_hint
 from typing import Any
 
 import numpy as np
 
 from pkcore import build, specs
-from pkcore.errors import DataError
+from pkcore.errors import DataError, UsageError
 from pkcore.learning.answers import AFTER, NUMBERS_AT_ONCE, PATHS, Answers
 from pkcore.learning.engine import Engine, Factory, Refusal
 from pkcore.learning.intake import Intake, pieces
+from pkcore.learning.rows import ABSENT, RowReader, listed
 from pkcore.learning.totals import Summary, summary
 from pkcore.learning.trials import Batch
-from pkcore.protocols import Backend, Graph, Scalar
+from pkcore.plans import weighted_kernel
+from pkcore.protocols import Backend, Graph, Scalar, Weights
+from pkcore.trees.tree import Tree
 
 
 class Model:
@@ -35,25 +39,29 @@ class Model:
         factory = specs.bound("learner", learner) if isinstance(learner, str) else learner
         S = build.backend(backend, digits)
         self.graph = build.graph(graph) if isinstance(graph, str) else graph
-        self.engine = Engine(self.graph, factory, S, seed)
+        self.engine = Engine(build.for_sparse_trials(self.graph) if missing else self.graph, factory, S, seed)
         self.intake = Intake(S, self.graph.inputs, self.engine.fields, missing)
         self.name = learner if isinstance(learner, str) else type(self.engine.learner).__name__
 
     def __repr__(self) -> str:
         return f"<{self.name} on {self.graph!r}, after {self.engine.t} trials>"
 
-    def predict(self, *, emit: Collection[str] | None = None) -> dict[str, Any]:
-        """The path that the next trial will take. This changes nothing, and is not a trial."""
+    def predict(self, *, emit: Collection[str] | None = None, **trial: Any) -> dict[str, Any]:
+        """What the next trial would answer before its feedback. This changes nothing, and is not a trial."""
+        if self.intake.feedback in trial:
+            raise UsageError(f"predict takes no {self.intake.feedback}; use learn")
         emit = self.engine.chosen(emit) if emit else [f for f in self.engine.chosen(None) if f not in AFTER]
-        return first(self.engine.read(emit), emit)
+        return first(self.engine.peek(self.single(trial), emit), emit)
 
     def learn(self, *, emit: Collection[str] | None = None, **trial: Any) -> dict[str, Any]:
         """Answer one trial, whose fields are those of a line of `pk stream`. A `DataError` has changed nothing."""
         emit = self.engine.chosen(emit)
-        (answers,) = self.engine.run(self.intake.trials([trial]), emit)
-        if isinstance(answers, Refusal):
-            raise answers.error
-        return {"t": answers.t[0], **({"id": trial["id"]} if "id" in trial else {}), **first(answers, emit)}
+        (answers,) = self.engine.run(self.single(trial), emit)
+        return {"t": self.engine.t, **({"id": trial["id"]} if "id" in trial else {}), **first(answers, emit)}
+
+    def single(self, trial: Mapping[str, Any]) -> Batch:
+        self.intake.check_fields(trial)
+        return self.intake.columns({field: [trial.get(field, ABSENT)] for field in self.intake.reads})
 
     def learn_many(self, *, emit: Collection[str] | None = None, **trials: Any) -> dict[str, Any]:
         """Learn from a row per trial, and give a row per trial of each field; by default, of prediction and loss.
@@ -75,19 +83,23 @@ class Model:
 
     def batches(self, trials: Mapping[str, Any]) -> Iterator[tuple[int, Batch]]:
         self.intake.check_fields(trials)
-        if (rows := trials.get(field := self.engine.fields.values)) is None:
-            raise DataError(f"learn_many needs {field}, with a row per trial")
-        if hasattr(rows, "columns"):  # a data frame goes by its names
-            rows = rows.to_dict("records")
-        step = max(1, NUMBERS_AT_ONCE // max(1, len(self.graph.inputs)))
-        for start in range(0, len(rows), step):
-            for offset, batch in pieces(rows[start : start + step], self.gathered):
-                if isinstance(batch, DataError):
-                    raise DataError(f"row {start + offset}: {batch}")
-                yield start + offset, batch
+        given = {field: listed(trials[field]) for field in self.intake.reads if field in trials}
+        if len(counts := set(map(len, given.values()))) != 1:
+            raise DataError(f"learn_many needs {' and '.join(given or self.intake.reads)}, with a row for each trial")
 
-    def gathered(self, rows: Sequence[Any]) -> Batch:
-        return self.intake.table(rows) if isinstance(rows, np.ndarray) and rows.ndim == 2 else self.intake.columns(rows)
+        def gathered(rows: range) -> Batch:
+            absent = dict.fromkeys(self.intake.reads, [ABSENT] * len(rows))
+            return self.intake.columns(
+                absent | {field: items[rows.start : rows.stop] for field, items in given.items()}
+            )
+
+        rows = range(counts.pop())
+        step = max(1, NUMBERS_AT_ONCE // (1 + sum(length_hint(items[0]) for items in given.values() if rows)))
+        for start in rows[::step]:
+            for offset, batch in pieces(rows[start : start + step], gathered, start):
+                if isinstance(batch, DataError):
+                    raise DataError(f"row {offset}: {batch}")
+                yield offset, batch
 
     def read(self, field: str) -> Any:
         return first(self.engine.read(self.engine.chosen([field])), [field])[field]
@@ -108,10 +120,31 @@ class Model:
         """Of the distribution over paths, in nats."""
         return self.read("entropy")
 
+    def choices(self) -> list[list[Scalar]]:
+        """An expression's weights μ: for each union its children's, and for each star its chance to repeat."""
+        if not isinstance(self.graph, Tree):
+            raise UsageError("only an expression has weights μ; a digraph has `weights`")
+        with np.errstate(all="ignore"):
+            return self.graph.choices(self.engine.S, self.only_weights())
+
+    def kernel(self, x: Any) -> Scalar:
+        """K(w, x) = Σ_P W_P ∏_{e∈P} x_e, on a tree the pseudo-kernel (C.9), for x ≥ 0. A left-out input is 1."""
+        rows = RowReader(self.engine.S, self.graph.inputs, "x", sparse=True).read([x])
+        if (rows.x < 0).any():
+            raise DataError("x must not be negative")
+        return weighted_kernel(self.engine.S, self.engine.graph, self.only_weights(), rows.at, rows.x)
+
+    def only_weights(self) -> Weights:
+        if len(members := self.engine.learner.members()) != 1:
+            raise UsageError("this learner is not one vector of weights")
+        return members[0]
+
     def summary(self) -> Summary:
         engine = self.engine
-        return summary(engine.S, self.graph, engine.learner, engine.totals, engine.fields.regret)
+        return summary(engine.S, engine.graph, engine.learner, engine.totals, engine.fields.regret)
 
 
-def first(answers: Answers, emit: Collection[str]) -> dict[str, Any]:
+def first(answers: Answers | Refusal, emit: Collection[str]) -> dict[str, Any]:
+    if isinstance(answers, Refusal):
+        raise answers.error
     return {field: value for field in emit for value in answers.objects(field, np.ndarray.tolist)}

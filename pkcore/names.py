@@ -1,10 +1,15 @@
 """The names of inputs and edges."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
+import msgspec
+import numpy as np
+
 from pkcore.errors import DataError, suggestion
+from pkcore.protocols import Array
 
 
 class Names(Sequence[str]):
@@ -29,15 +34,20 @@ class Names(Sequence[str]):
     def places(self) -> dict[str, int]:
         return {name: i for i, name in enumerate(self)}
 
-    def positions(self, names: Sequence[str]) -> list[int]:
-        try:
+    def positions(self, names: Sequence[str]) -> Array:
+        with suppress(KeyError, ValueError, OverflowError):
             if not isinstance(self.names, range):
-                return list(map(self.places.__getitem__, names))
-            found = list(map(int, names))
-            if list(map(str, found)) == list(names) and all(map(self.names.__contains__, found)):
-                return found
-        except (KeyError, ValueError):
-            pass
+                return np.fromiter(map(self.places.__getitem__, names), np.int64, len(names))
+            text = ",".join(names).encode()
+            # JSON has one way to write a whole number, so what reads back as the same text was written that way.
+            found = msgspec.json.decode(b"[%b]" % text, type=list[int])
+            at = np.array(found, np.int64)
+            if (
+                len(at) == len(names)
+                and msgspec.json.encode(found)[1:-1] == text
+                and ((at >= 0) & (at < len(self))).all()
+            ):
+                return at
         unknown = next(name for name in names if name not in self.places)
         raise DataError(f"the graph has no input {unknown!r}; {suggestion(unknown, self)}")
 

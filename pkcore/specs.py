@@ -20,6 +20,8 @@ def bound(kind: str, spec: str) -> Callable[..., Any]:
     """The factory that the spec names, with the spec's parameters filled in."""
     name, _, text = (part.strip() for part in spec.partition(":"))
     factory = registry().find(kind, name)
+    if any(p.kind is p.POSITIONAL_ONLY for p in inspect.signature(factory).parameters.values()):
+        return partial(factory, spec.partition(":")[2])  # it reads its own text
     known, values = parameters(factory), {}
     for item in filter(str.strip, text.split(",")):
         key, equals, value = (part.strip() for part in item.partition("="))

@@ -26,6 +26,7 @@ def graph(
     sink: options.Sink = None,
     undirected: options.Undirected = False,
     max_hops: options.MaxHops = None,
+    inputs: options.Inputs = None,
     backend: options.BackendName = "float",
     digits: options.Digits = None,
     output: options.Output = None,
@@ -39,7 +40,9 @@ def graph(
     """
     from gmpy2 import mpz  # Python's own int takes quadratic time to print, and refuses past 4,300 digits
 
-    paths = build.graph(graph, source=source, sink=sink, undirected=undirected, max_hops=max_hops)
+    paths = build.graph(
+        graph, source=source, sink=sink, undirected=undirected, max_hops=max_hops, inputs=options.names(inputs)
+    )
     count = paths.count()
     description = Description(
         inputs=list(paths.inputs),

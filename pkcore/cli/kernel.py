@@ -15,6 +15,7 @@ def kernel(
     sink: options.Sink = None,
     undirected: options.Undirected = False,
     max_hops: options.MaxHops = None,
+    inputs: options.Inputs = None,
     backend: options.BackendName = "float",
     digits: options.Digits = None,
     on_error: options.OnError = options.Policies.stop,
@@ -27,7 +28,9 @@ def kernel(
       echo '{"x":[1,2,3,4],"z":[1,1,1,-1]}' | pk kernel --graph grid:rows=2,cols=2
       echo '{"x":{"0":"1/3"}}' | pk kernel -g experts:n=2 --backend exact
     """
-    paths = build.graph(graph, source=source, sink=sink, undirected=undirected, max_hops=max_hops)
+    paths = build.graph(
+        graph, source=source, sink=sink, undirected=undirected, max_hops=max_hops, inputs=options.names(inputs)
+    )
     pairs = PairStream(Kernel(paths, backend=backend, digits=digits))
     with channels(file, output, graph) as (read, write):
         pump(read, pairs.answer_lines, write, on_error == "skip")

@@ -6,6 +6,8 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from pkcore.errors import UsageError
+
 
 class Priors(StrEnum):
     paths = "paths"
@@ -27,6 +29,7 @@ Source = Annotated[str | None, Option(metavar="VERTEX", help="Where paths start,
 Sink = Annotated[str | None, Option(metavar="VERTEX", help="Where paths end, if the graph does not say.")]
 Undirected = Annotated[bool, Option("--undirected", help="Add each edge's reverse, which reads the same input.")]
 MaxHops = Annotated[int | None, Option(metavar="H", help="Keep only the walks of at most H edges.")]
+Inputs = Annotated[str | None, Option(metavar="A,B,…", help="Names for a family's inputs; @FILE has one a line.")]
 Prior = Annotated[Priors | None, Option(help="Start uniform over paths, or uniform at each choice.")]
 BackendName = Annotated[str, Option("--backend", metavar="NAME", help="The arithmetic: float, log, mp or exact.")]
 Digits = Annotated[int | None, Option(metavar="N", help="Decimal digits of --backend mp.  [default: 50]")]
@@ -34,3 +37,13 @@ Seed = Annotated[int, Option(metavar="N", help="The same seed gives the same dra
 OnError = Annotated[Policies, Option(help="Stop at a bad line, or answer it with its error and go on.")]
 Input = Annotated[Path | None, Argument(metavar="FILE", help="JSON lines; by default, standard input.")]
 Output = Annotated[Path | None, Option("--output", "-o", metavar="FILE", help="Write here, not to standard output.")]
+
+
+def names(inputs: str | None) -> list[str] | None:
+    if inputs is None:
+        return None
+    try:
+        items = Path(inputs[1:]).read_text("utf-8-sig").splitlines() if inputs.startswith("@") else inputs.split(",")
+    except (OSError, UnicodeError) as error:
+        raise UsageError(f"cannot read the names in {inputs[1:]}: {error}") from None
+    return [item.strip() for item in items if item.strip()]

@@ -20,6 +20,7 @@ def simulate(
     sink: options.Sink = None,
     undirected: options.Undirected = False,
     max_hops: options.MaxHops = None,
+    inputs: options.Inputs = None,
     seed: options.Seed = 0,
     output: options.Output = None,
 ) -> None:
@@ -30,7 +31,9 @@ def simulate(
       pk simulate --graph experts:n=3 --learner bayes --trials 5
       pk simulate -g grid:rows=3,cols=3 -l hedge | pk stream -g grid:rows=3,cols=3 -l hedge --emit best --every 50
     """
-    paths = build.graph(graph, source=source, sink=sink, undirected=undirected, max_hops=max_hops)
+    paths = build.graph(
+        graph, source=source, sink=sink, undirected=undirected, max_hops=max_hops, inputs=options.names(inputs)
+    )
     batches = simulated(Model(paths, learner), trials, seed)
     with writing(output, graph) as write:
         for batch in batches:

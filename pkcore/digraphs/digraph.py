@@ -15,8 +15,9 @@ from pkcore.digraphs.plan import DigraphPlan, DigraphWeights
 from pkcore.digraphs.scaled import Plain, Scaled
 from pkcore.digraphs.sweeps import Sums
 from pkcore.errors import DataError, UsageError
+from pkcore.names import Names
 from pkcore.numbers.selective import Shortest
-from pkcore.plans import evaluate, restart
+from pkcore.plans import converted, evaluate, restart
 from pkcore.protocols import Array, Backend, Semiring
 
 
@@ -32,11 +33,8 @@ class Digraph:
             component, live = trimmed(network)
         self.cyclic = self.revisits and max_hops is None
         self.plan, order = planned(network, component, live, self.cyclic)
-        self.inputs, self.edges, self.labels = (
-            network.inputs,
-            network.names,
-            network.labels[order].astype(np.int32, copy=False),
-        )
+        self.inputs, self.edges, self.vertices = network.inputs, network.names, network.vertices
+        self.labels = network.labels[order].astype(np.int32, copy=False)
         self.priors = None if network.priors is None else network.priors[order]
         self.prior = prior or ("file" if self.priors is not None else "local" if self.cyclic else "paths")
 
@@ -56,6 +54,11 @@ class Digraph:
         return Sums(*(np.zeros(shape, R.dtype) for shape in shapes))
 
     def start(self, S: Backend, prior: str | None = None) -> DigraphWeights:
+        restart(S, self, W := self.blank(S, prior))
+        return W
+
+    def blank(self, S: Backend, prior: str | None = None) -> DigraphWeights:
+        """Room for weights, which a first update must fill."""
         if (prior := prior or self.prior) == "paths" and self.cyclic:
             raise UsageError("--prior paths diverges on a graph with cycles; use --prior local, or --max-hops")
         n, vertices = len(self.inputs), len(self.plan.place)
@@ -65,7 +68,7 @@ class Digraph:
             scaled = Scaled(Plain(), np.zeros_like(spare.K), np.zeros(spare.lu.shape), np.zeros(spare.scratch.shape))
         # Only a file's zeros can cut a vertex off from the start. It then keeps uniform weights.
         kept = self.uniform(S.number, S.scalar_dtype) if prior == "file" else np.zeros(len(self.labels), S.scalar_dtype)
-        W = DigraphWeights(
+        return DigraphWeights(
             flags=np.zeros(2, np.int64),
             prior=self.prior_weights(S, prior),
             B=B,
@@ -78,22 +81,31 @@ class Digraph:
             visits=visits,
             seen=np.zeros(int(self.plan.place.max()) + 1, np.int64),
         )
-        restart(S, self, W)
-        return W
 
     def prior_weights(self, S: Backend, prior: str) -> Array:
         if prior == "local":
             return self.uniform(lambda share: S.weight(S.number(share)), S.dtype)
         if prior == "file" and self.priors is not None:
-            weights = {p: S.weight(S.number(p)) for p in set(self.priors)}
-            return np.array([weights[p] for p in self.priors], S.dtype)
+            return converted(self.priors, lambda p: S.weight(S.number(p)), S.dtype)
         return np.empty(0, S.dtype)
 
     def uniform(self, convert: Callable[[Fraction], Any], dtype: Any) -> Array:
         """One over the out-degree, for each edge."""
         degrees = np.diff(self.plan.first)[1:]
-        distinct, which = np.unique(degrees, return_inverse=True)
-        return np.repeat(np.array([convert(Fraction(1, int(d))) for d in distinct], dtype)[which], degrees)
+        return np.repeat(converted(degrees, lambda degree: convert(Fraction(1, degree)), dtype), degrees)
+
+    def network(self) -> Network:
+        """Trimmed, in the plan's order, and with the prior spelled out."""
+        plan = self.plan
+        tails = np.repeat(np.arange(len(plan.place), dtype=np.int32), np.diff(plan.first))
+        reads = np.where(plan.reads < len(self.inputs), plan.reads.view(np.int32), -1)
+        priors = (
+            {"paths": None, "file": self.priors}[self.prior]
+            if self.prior != "local"
+            else self.uniform(Fraction, object)
+        )
+        vertices, heads = Names(range(len(plan.place))), plan.head.view(np.int32)
+        return Network(vertices, tails, heads, self.inputs, reads, self.edges, self.labels, priors, plan.source, 0)
 
     def count(self) -> int | None:
         if self.cyclic:

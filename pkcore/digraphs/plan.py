@@ -4,16 +4,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pkcore.chance import uniform
 from pkcore.digraphs.cycles import Cycles
 from pkcore.digraphs.scaled import Scaled, trusted
-from pkcore.digraphs.sweeps import Sums, flow, kernels, onward, push
-from pkcore.errors import DataError
-from pkcore.limits import WALK_EDGES
+from pkcore.digraphs.sweeps import Sums, flow, kernels, push
+from pkcore.digraphs.walks import erase, walk
 from pkcore.plans import check_normaliser, spread
 from pkcore.protocols import Array, Backend, Factors, Scalar, Semiring, Weight
 
-LONG_WALK = f"a drawn walk is longer than the limit of {WALK_EDGES:,} edges; use --max-hops"
 SIDE, CUT_OFF = 0, 1
 
 
@@ -52,6 +49,23 @@ def solved_by_scaling(S: Backend, G: "DigraphPlan", K: Array, new: Sums, scaled:
     return trusted(S, K, new.K)
 
 
+def stage(S: Backend, G: "DigraphPlan", W: DigraphWeights) -> None:
+    """The kernels of the other side's products."""
+    new = side(W, True)
+    if not solved_by_scaling(S, G, side(W, False).K, new, W.scaled):
+        kernels(S, G, G.cycles, new, None)
+    regular = True
+    for K_u in new.K:
+        regular &= S.regular(K_u)
+    W.flags[CUT_OFF] = not regular
+
+
+def heaviest(R: Any, G: "DigraphPlan", W: DigraphWeights) -> Sums:
+    sums = Sums(side(W, False).B, W.prior, W.spare.K, W.spare.lu, W.spare.scratch)
+    kernels(R, G, G.cycles, sums, None)
+    return sums
+
+
 class DigraphPlan(NamedTuple):
     """Vertex u has the edges first[u] … first[u + 1] − 1."""
 
@@ -78,13 +92,8 @@ class DigraphPlan(NamedTuple):
         b = spread(factors.at, factors.b, S.one, new.B[:-1])
         for i in range(len(b)):
             new.B[i] = S.times(S.one if restart else old[i], b[i])
-        if not solved_by_scaling(S, self, side(W, False).K, new, W.scaled):
-            kernels(S, self, self.cycles, new, None)
+        stage(S, self, W)
         check_normaliser(S, new.K[self.source])
-        regular = True
-        for K_u in new.K:
-            regular &= S.regular(K_u)
-        W.flags[CUT_OFF] = not regular
         return new.K[self.source]
 
     def commit(self, S: Backend, W: DigraphWeights) -> None:
@@ -102,10 +111,19 @@ class DigraphPlan(NamedTuple):
         zero = S.ratio(S.zero, S.one)
         if len(x) == 0:
             return zero
-        return flow(S, self, self.cycles, side(W, False), W.visits, spread(at, x, zero, W.values), None)
+        return flow(
+            S,
+            self,
+            self.cycles,
+            side(W, False),
+            W.visits,
+            (self.source, 1, len(self.place)),
+            spread(at, x, zero, W.values),
+            None,
+        )
 
     def flows(self, S: Backend, W: DigraphWeights, out: Array) -> None:
-        flow(S, self, self.cycles, side(W, False), W.visits, W.values[:0], out)
+        flow(S, self, self.cycles, side(W, False), W.visits, (self.source, 1, len(self.place)), W.values[:0], out)
 
     def pushed(self, S: Backend, W: DigraphWeights, out: Array) -> None:
         sums = side(W, False)
@@ -133,45 +151,10 @@ class DigraphPlan(NamedTuple):
         return total
 
     def draw(self, S: Backend, W: DigraphWeights, stream: np.uint64, out: Array) -> int:
-        sums, u, length = side(W, False), self.source, 0
-        while u != 0:
-            if length == len(out):
-                raise DataError(LONG_WALK)
-            left = uniform(stream, length)
-            for e in range(self.first[u], self.first[u + 1]):
-                w_e = float(push(S, self, sums, u, e))
-                if w_e > 0:  # if rounding leaves something over, it goes to the last edge that can be taken
-                    out[length] = e
-                    left -= w_e
-                    if left < 0:
-                        break
-            u = int(self.head[out[length]])
-            length += 1
-        return length
+        return walk(S, self, side(W, False), self.source, stream, out)
 
     def erase(self, W: DigraphWeights, path: Array, out: Array) -> int:
-        # Erasing loops as they close leaves the walk that always goes on from its last visit to a vertex.
-        u = self.source
-        for i in range(len(path)):
-            W.seen[self.place[u]] = i
-            u = int(self.head[path[i]])
-        u, length = self.source, 0
-        while u != 0:
-            out[length] = path[W.seen[self.place[u]]]
-            u = int(self.head[out[length]])
-            length += 1
-        return length
+        return erase(self, W.seen, self.source, path, out)
 
     def best(self, R: Any, W: DigraphWeights, out: Array) -> int:
-        sums = Sums(side(W, False).B, W.prior, W.spare.K, W.spare.lu, W.spare.scratch)
-        kernels(R, self, self.cycles, sums, None)
-        u, length = self.source, 0
-        while u != 0:
-            heaviest = R.zero
-            for e in range(self.first[u], self.first[u + 1]):
-                through = onward(R, self, sums, e)
-                if R.less(heaviest, through):
-                    heaviest, out[length] = through, e
-            u = int(self.head[out[length]])
-            length += 1
-        return length
+        return walk(R, self, heaviest(R, self, W), self.source, None, out)

@@ -70,11 +70,24 @@ def push(S: Backend, G: DigraphPlan, sums: Sums, u: int, e: int) -> Scalar:
     return S.ratio(onward(S, G, sums, e), sums.K[u])
 
 
-def flow(S: Backend, G: DigraphPlan, C: Cycles | None, sums: Sums, visits: Array, x: Array, m: Array | None) -> Scalar:
-    """Σ_e m_e·x_e, where m_e is the expected number of times that a path takes e. `visits` is zero, and is left so."""
+def flow(
+    S: Backend,
+    G: DigraphPlan,
+    C: Cycles | None,
+    sums: Sums,
+    visits: Array,
+    part: tuple[int, int, int],
+    x: Array,
+    m: Array | None,
+) -> Scalar:
+    """Σ_e m_e·x_e, where m_e is the expected number of times that a path takes e. `visits` is zero, and is left so.
+
+    `part` is the vertex where paths start, and the range of those that they can reach, the sink apart.
+    """
+    start, low, high = part
     zero = total = S.ratio(S.zero, S.one)
-    visits[G.source] = S.ratio(S.one, S.one)
-    for u in range(len(visits) - 1, 0, -1):
+    visits[start] = S.ratio(S.one, S.one)
+    for u in range(high - 1, low - 1, -1):
         if C is not None and C.closes[u]:
             circulate(S, C, sums, u, visits)
         here, visits[u] = visits[u], zero

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pkcore.learning.readouts import Columns, Paths
+from pkcore.learning.trials import Fields
 from pkcore.protocols import Array, Backend, Graph
 
 BEFORE = ("prediction", "path", "simple_path", "loss")
@@ -51,20 +52,23 @@ class Answers(NamedTuple):
     graph: Graph
     t: range
     feedback: Array
+    fields: Fields
     out: Columns
 
     def rows(self, field: str) -> Array:
         """Which of the trials have this field."""
         if field in AFTER:
             return np.arange(-self.t.start % self.out.every, len(self.t), self.out.every)
-        return np.arange(len(self.t)) if field in PATHS else np.flatnonzero(self.feedback)
+        always = field in PATHS or (field == "prediction" and self.fields.outcome)
+        return np.arange(len(self.t)) if always else np.flatnonzero(self.feedback)
 
     def column(self, field: str) -> Any:
         """The field of those trials: an array with a row each, or for paths, lists of names."""
         rows, column = self.rows(field), getattr(self.out, field)
         if field in PATHS:
             return named(self.graph, column, len(rows))
-        return column[: len(rows)] if field in AFTER else column[rows].reshape(len(rows))
+        column = column[: len(rows)] if field in AFTER else column[rows].reshape(len(rows))
+        return (column != 0).astype(np.int64) if field == "prediction" and self.fields.decides else column
 
     def objects(self, field: str, convert: Any) -> Iterable[Any]:
         """The column with an object per row. `convert` makes a list from a row of scalars."""
@@ -72,7 +76,7 @@ class Answers(NamedTuple):
         if field in PATHS:
             return column  # type: ignore[no-any-return]
         if column.ndim == 1:
-            return convert(column)  # type: ignore[no-any-return]
+            return column.tolist() if column.dtype.kind == "i" else convert(column)  # type: ignore[no-any-return]
         names = list(self.graph.edges if field == "weights" else self.graph.inputs) if len(column) else []
         return [dict(zip(names, convert(row), strict=True)) for row in column]
 

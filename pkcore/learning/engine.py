@@ -9,7 +9,7 @@ from pkcore import jit
 from pkcore.errors import DataError, OutOfRange, UsageError, suggestion
 from pkcore.learning import loop
 from pkcore.learning.answers import AFTER, BEFORE, PATHS, Answers, columns
-from pkcore.learning.readouts import Reader, read_after, read_before
+from pkcore.learning.readouts import Reader, read_after
 from pkcore.learning.totals import TRIALS, Totals, tally
 from pkcore.learning.trials import Batch, Fields
 from pkcore.numbers.selective import Heaviest
@@ -42,7 +42,7 @@ class Engine:
         self.reader = Reader(Heaviest(S, S.zero, S.one), graph.labels, graph.longest, self.seed, flow, scratch)
         # Without read-outs the loop compiles in half the time, so that is a version of its own.
         self.loops = {reads: jit.Tiered(loop.run) for reads in (False, True)}
-        self.readers = {read: jit.Tiered(read) for read in (read_before, read_after)}
+        self.read_after = jit.Tiered(read_after)
 
     @property
     def t(self) -> int:
@@ -76,7 +76,14 @@ class Engine:
             except (DataError, OutOfRange) as error:
                 fault = error
             if done := int(out.counts[loop.DONE]):
-                yield Answers(self.S, self.graph, range(t + 1, t + 1 + done), batch.feedback[start : start + done], out)
+                yield Answers(
+                    self.S,
+                    self.graph,
+                    range(t + 1, t + 1 + done),
+                    batch.feedback[start : start + done],
+                    self.fields,
+                    out,
+                )
                 start += done
             if isinstance(fault, OutOfRange) and self.S.scalar_dtype is np.float64:
                 self.widen()
@@ -85,14 +92,18 @@ class Engine:
                 start += 1
 
     def read(self, emit: Collection[str]) -> Answers:
-        """The current weights, and the path that the next trial will draw."""
+        """What can be read from the current weights."""
         out = columns(self.S, self.graph, emit, 1, 1)
         args = self.S, self.graph.plan, self.learner, self.reader
-        if len(out.path.ends):
-            self.readers[read_before](self.graph.cost, *args, self.t + 1, out, 0)
-        if any(field in AFTER for field in emit):
-            self.readers[read_after](self.graph.cost, *args, out, 0)
-        return Answers(self.S, self.graph, range(self.t + 1, self.t + 2), np.zeros(1, bool), out)
+        self.read_after(self.graph.cost, *args, out, 0)
+        return Answers(self.S, self.graph, range(self.t + 1, self.t + 2), np.zeros(1, bool), self.fields, out)
+
+    def peek(self, batch: Batch, emit: Collection[str]) -> Answers | Refusal:
+        """The answer to one trial without feedback, which is then forgotten."""
+        t = self.t
+        (answers,) = self.run(batch, emit)
+        self.totals.counts[TRIALS] = t
+        return answers
 
     def widen(self) -> None:
         from pkcore.learning.widen import carry

@@ -1,20 +1,18 @@
 """From users' trials to a `Batch`. Compiled code checks nothing, so every check of a trial is here."""
 
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from itertools import chain
 from typing import Any, TypeVar
 
-import msgspec
 import numpy as np
 
 from pkcore.errors import DataError, UsageError, suggestion
+from pkcore.learning.rows import ABSENT, RowReader, Rows
 from pkcore.learning.trials import Batch, Fields
-from pkcore.learning.values import NO_INPUTS, by_input, packed, scalars
+from pkcore.learning.values import scalars
 from pkcore.names import Names
 from pkcore.protocols import Array, Backend
 
 FEEDBACK = ("loss", "factor", "observed", "y")
-ABSENT = msgspec.UNSET
 T = TypeVar("T")
 
 
@@ -22,8 +20,10 @@ class Intake:
     def __init__(self, S: Backend, inputs: Names, fields: Fields, missing: str | None) -> None:
         if missing not in (None, "neutral"):
             raise UsageError(f"--missing can be neutral, not {missing!r}")
-        self.S, self.inputs, self.fields, self.sparse = S, inputs, fields, missing == "neutral"
-        self.reads = (fields.values,)
+        self.S, self.fields = S, fields
+        self.rows = RowReader(S, inputs, fields.values, sparse=missing == "neutral")
+        self.feedback = "y" if fields.outcome else fields.values
+        self.reads = ("x", "on", "y") if fields.outcome else (fields.values,)
         self.refuses = (*(field for field in FEEDBACK if field not in self.reads), "for")
 
     def check_fields(self, given: Collection[str]) -> None:
@@ -31,46 +31,45 @@ class Intake:
             if field in given and field == "for":
                 raise DataError("late feedback, with the field 'for', is not supported")
             if field in given:
-                raise DataError(f"this learner does not read {field!r}; it reads {' and '.join(map(repr, self.reads))}")
-        if not any(field in given for field in FEEDBACK):
+                reads = " and ".join(repr(name) for name in self.reads if name != "on")
+                raise DataError(f"this learner does not read {field!r}; it reads {reads}")
+        if self.feedback not in given:
             for field in given:
                 if field != "id" and field not in self.reads:
                     hint = suggestion(field, [*self.reads, "id"])
                     raise DataError(f"unknown field {field!r} in a trial without feedback; {hint}")
 
-    def trials(self, trials: Sequence[Mapping[str, Any]]) -> Batch:
-        for trial in trials:
-            self.check_fields(trial)
-        return self.columns([trial.get(self.fields.values, ABSENT) for trial in trials])
+    def columns(self, given: Mapping[str, Any]) -> Batch:
+        """Each field that the learner reads has an item for every trial, which may be ABSENT."""
+        outcomes = given[self.feedback]
+        listed = not isinstance(outcomes, np.ndarray) and type(ABSENT) in set(map(type, outcomes))
+        feedback = np.array([item is not ABSENT for item in outcomes]) if listed else np.ones(len(outcomes), bool)
+        y = np.full(len(feedback), self.S.number(0), self.S.scalar_dtype)
+        if self.fields.outcome:
+            y[feedback] = self.outcomes([item for item in outcomes if item is not ABSENT] if listed else outcomes)
+        rows = self.instances(given) if self.fields.outcome else self.rows.read(outcomes)
+        if self.fields.values == "factor" and len(rows.x) and rows.x.min() < 0:
+            raise DataError(f"the factor {rows.x.min()} is negative")
+        return Batch(*rows, y, feedback)
 
-    def columns(self, values: Sequence[Any]) -> Batch:
-        """Each trial's values, or ABSENT."""
-        if self.S.scalar_dtype is np.float64 and (table := packed(values, len(self.inputs))) is not None:
-            return self.table(table)
-        feedback = np.array([row is not ABSENT for row in values], bool)
-        rows = [
-            ((), ()) if row is ABSENT else by_input(self.fields.values, row, self.inputs, self.sparse) for row in values
-        ]
-        at, literals = zip(*rows, strict=True)
-        x = scalars(self.S, literals[0] if len(rows) == 1 else list(chain.from_iterable(literals)))
-        return self.batch(x, ends(literals), np.fromiter(chain.from_iterable(at), np.int64), ends(at), feedback)
+    def instances(self, given: Mapping[str, Any]) -> Rows:
+        x, on = given["x"], given["on"]
+        if set(map(type, on)) != {type(ABSENT)} or (
+            not isinstance(x, np.ndarray) and type(ABSENT) in set(map(type, x))
+        ):
+            if any((row is ABSENT) == (ones is ABSENT) for row, ones in zip(x, on, strict=True)):
+                raise DataError("a trial needs x or on, and not both")
+            full = {} if self.rows.sparse else dict.fromkeys(self.rows.inputs, 0)
+            x = [full | self.rows.ones(ones) if row is ABSENT else row for row, ones in zip(x, on, strict=True)]
+        return self.rows.read(x)
 
-    def table(self, table: Array) -> Batch:
-        """A row per trial, a column per input."""
-        count, width = table.shape
-        if width != len(self.inputs):
-            by_input(self.fields.values, table[0], self.inputs, self.sparse)
-        x, x_ends = scalars(self.S, table.reshape(-1)), np.arange(count + 1) * width
-        return self.batch(x, x_ends, NO_INPUTS, np.zeros(count + 1, np.int64), np.ones(count, bool))
-
-    def batch(self, x: Array, x_ends: Array, at: Array, at_ends: Array, feedback: Array) -> Batch:
-        if self.fields.values == "factor" and len(x) and x.min() < 0:
-            raise DataError(f"the factor {x.min()} is negative")
-        return Batch(x, x_ends, at, at_ends, np.zeros(len(feedback), self.S.scalar_dtype), feedback)
-
-
-def ends(rows: Sequence[Any]) -> Array:
-    return np.cumsum([0, *map(len, rows)], dtype=np.int64)
+    def outcomes(self, given: Sequence[Any]) -> Array:
+        if self.fields.outcome == "real":
+            return scalars(self.S, given)
+        y = scalars(self.S, [int(item) if isinstance(item, bool | np.bool_) else item for item in given])
+        if (bad := (y != 0) & (y != 1) & (y != -1)).any():
+            raise DataError(f"y must be 0 or 1, −1 or 1, or false or true, not {y[bad][0]}")
+        return np.where(y == 1, y, 0 * y + 0)
 
 
 def pieces(items: Any, gather: Callable[[Any], T], start: int = 0) -> Iterator[tuple[int, T | DataError]]:

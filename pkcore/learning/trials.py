@@ -9,13 +9,17 @@ class Fields(NamedTuple):
     """What a learner reads from a trial, and what it answers."""
 
     values: str
-    """The field with a value per input: "loss" or "factor", which are feedback."""
+    """The field with a value per input: "loss" or "factor", which are feedback, or "x", which has an `outcome`."""
     answers: tuple[str, ...]
     """Its default answer, from "prediction", "path" and "loss"."""
     regret: bool = True
     """Whether a path's loss is a sum over its inputs, so that `hindsight` gives a best fixed path."""
     routes: bool = False
     """Whether its path is a route to take, and so comes without its loops by default."""
+    outcome: str | None = None
+    """What `y` is: "real", or "binary", which the learner sees as 0 or 1."""
+    decides: bool = False
+    """Whether the prediction is a decision, 0 or 1."""
 
 
 class Trial(NamedTuple):

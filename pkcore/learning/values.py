@@ -1,17 +1,15 @@
-"""From the values per input that users give, as arrays or by name, to checked scalars."""
+"""From the numbers that users give to checked scalars."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
 import msgspec
 import numpy as np
 
-from pkcore.errors import DataError, listing
-from pkcore.names import Names
+from pkcore.errors import DataError
 from pkcore.protocols import Array, Backend
 
-NO_INPUTS = np.empty(0, np.int64)
 TAGGED_DOUBLE = np.dtype([("tag", "u1"), ("x", ">f8")])
 
 
@@ -50,28 +48,3 @@ def finite(x: Array) -> Array:
     if not np.isfinite(x).all():
         raise DataError(f"{x[~np.isfinite(x)][0]} is not a finite number")
     return x
-
-
-def is_row(values: Any) -> bool:
-    return values.ndim == 1 if isinstance(values, np.ndarray) else isinstance(values, list | tuple)
-
-
-def by_input(field: str, values: Any, inputs: Names, sparse: bool) -> tuple[Sequence[int], Any]:
-    """(at, literals) of one trial. `at` is empty if every input has its value, in order."""
-    if isinstance(values, Mapping) or hasattr(values, "keys"):
-        names, literals = list(map(str, values.keys())), [value for _, value in values.items()]
-        at = inputs.positions(names)
-        if len(set(at)) < len(at):
-            raise DataError(f"{field} names an input twice")
-        if len(at) < len(inputs) and not sparse:
-            given = set(names)
-            raise DataError(
-                f"{field} leaves out {listing((name for name in inputs if name not in given), 5)}; "
-                "if they should count as a loss of 0 or a factor of 1, use --missing neutral"
-            )
-        return at, literals
-    if not is_row(values):
-        raise DataError(f"{field} must be an array with a number for each input, or an object by name")
-    if len(values) != len(inputs):
-        raise DataError(f"{field} has {len(values):,} values, but the graph has {len(inputs):,} inputs")
-    return (), values

@@ -22,10 +22,10 @@ def bits(a: Weight) -> int:
 class Exact(Field):
     zero, one, infinity, tolerance = mpq(0), mpq(1), gmpy2.inf(), mpq(0)
 
-    def regular(self, a: Weight) -> bool:
-        if (regular := super().regular(a)) and bits(a) > limits.EXACT_BITS:
+    def times(self, a: Weight, b: Weight) -> Weight:
+        if isinstance(product := super().times(a, b), mpq) and bits(product) > limits.EXACT_BITS:
             raise DataError(TOO_LONG)
-        return regular
+        return product
 
     def exp(self, x: Scalar) -> Weight:
         if x:

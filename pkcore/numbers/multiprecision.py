@@ -4,6 +4,8 @@ import sys
 from functools import cache
 from typing import Any
 
+from pkcore import limits
+from pkcore.errors import DataError
 from pkcore.numbers.doubles import TOLERANCE
 from pkcore.numbers.field import Field
 from pkcore.numbers.literals import rational
@@ -17,6 +19,8 @@ class Multiprecision(Field):
         self.tolerance = self.context.eps * TOLERANCE / sys.float_info.epsilon  # as many last places as in `float`
 
     def exp(self, x: Scalar) -> Weight:
+        if self.context.mag(x) > 4 * limits.LITERAL_EXPONENT:
+            raise DataError("the update has run away: its exponent is past the limit; use a smaller rate")
         return self.context.exp(x)
 
     def power(self, base: Scalar, x: Scalar) -> Weight:

@@ -8,7 +8,7 @@ import msgspec
 from msgspec import UNSET
 
 from pkcore.errors import DataError, suggestion
-from pkcore.kernels import Kernel
+from pkcore.kernels.kernel import Kernel
 from pkcore.learning.answers import NUMBERS_AT_ONCE
 from pkcore.learning.intake import pieces
 from pkcore.stream.lines import Lines

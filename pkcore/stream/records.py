@@ -3,6 +3,7 @@
 import re
 import sys
 from collections.abc import Callable, Collection, Iterable
+from decimal import Decimal
 from operator import attrgetter
 from typing import Any
 
@@ -18,7 +19,7 @@ MAYBE_TINY = re.compile(rb"[eE]-0*[1-9]\d\d|\.0{200}")
 
 
 class Records:
-    """`values` are the fields with a number per input. Any others that `check` might refuse must be in `refused`."""
+    """`values` are the fields that are read. Any others that `check` might refuse must be in `refused`."""
 
     def __init__(
         self, S: Backend, values: Iterable[str], refused: Iterable[str], check: Callable[[Collection[str]], None]
@@ -27,9 +28,14 @@ class Records:
         # Doubles are decoded, and told from true and null, by the library. Other backends want each literal's text.
         self.typed = S.scalar_dtype is np.float64
         row: Any = list[float | str] | dict[str, float | str] | UnsetType if self.typed else Any
-        fields: list[Any] = [("id", Raw | UnsetType, UNSET), *((name, row, UNSET) for name in self.values)]
+        fields: list[Any] = [
+            ("id", Raw | UnsetType, UNSET),
+            *((name, Any if name in ("y", "on") else row, UNSET) for name in self.values),
+        ]
         fields += [(f"refused_{i}", UnsetType, msgspec.field(default=UNSET, name=n)) for i, n in enumerate(refused)]
-        self.record = msgspec.json.Decoder(msgspec.defstruct("Record", fields, gc=False), float_hook=str)
+        self.record = msgspec.json.Decoder(
+            msgspec.defstruct("Record", fields, gc=False), float_hook=float if self.typed else Decimal
+        )
         self.names = msgspec.json.Decoder(dict[str, Raw])
         self.literals = msgspec.json.Decoder(float_hook=str)
 

@@ -22,7 +22,7 @@ class TrialStream:
         self.engine, self.intake, self.every = model.engine, model.intake, every
         self.emit = self.engine.chosen(emit)
         self.field = self.engine.fields.values
-        self.records = Records(self.intake.S, [self.field], self.intake.refuses, self.intake.check_fields)
+        self.records = Records(self.intake.S, self.intake.reads, self.intake.refuses, self.intake.check_fields)
         self.answer = msgspec.defstruct("Answer", ["t", "id", *self.emit], gc=False)
         self.encoder = msgspec.json.Encoder()
 
@@ -43,7 +43,7 @@ class TrialStream:
 
     def decoded(self, texts: list[bytes]) -> tuple[Batch, list[Any]]:
         records = self.records.decode(texts)
-        batch = self.intake.columns(list(map(attrgetter(self.field), records)))
+        batch = self.intake.columns({field: list(map(attrgetter(field), records)) for field in self.intake.reads})
         for i in (~batch.feedback).nonzero()[0]:
             self.records.check_names(texts[i])
         if self.field == "factor" and has_tiny(batch.x):

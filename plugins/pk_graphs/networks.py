@@ -1,8 +1,10 @@
 """Families that are digraphs."""
 
+from dataclasses import replace
+
 import numpy as np
 
-from pkcore import Network, UsageError, check_size
+from pkcore import Names, Network, UsageError, check_size, named_by_input
 
 
 def experts(*, n: int) -> Network:
@@ -22,3 +24,14 @@ def grid(*, rows: int, cols: int) -> Network:
     exists = np.stack([v % cols < cols - 1, v // cols < rows - 1], axis=1)
     tails, heads = np.stack([v, v], axis=1), np.stack([v + 1, v + cols], axis=1)
     return Network.numbered(tails[exists], heads[exists], source=0, sink=rows * cols - 1)
+
+
+def choose(*, n: int, k: int) -> Network:
+    """A path for each subset of k of n inputs: the ANOVA kernel."""
+    if not 0 <= k <= n or n < 1:
+        raise UsageError("choose needs n of at least 1, and k from 0 to n")
+    # On a grid, a step down takes the next input and a step right passes it by.
+    lattice, inputs, cols = grid(rows=k + 1, cols=n - k + 1), Names(range(n)), n - k + 1
+    reads = np.where(lattice.heads - lattice.tails == cols, lattice.tails // cols + lattice.tails % cols, -1)
+    names, labels = named_by_input(inputs, reads)
+    return replace(lattice, inputs=inputs, reads=reads, names=names, labels=labels)

@@ -1,0 +1,1 @@
+"""Path kernels: of pairs, and as Gram matrices."""

@@ -1,0 +1,112 @@
+"""From an expression to its digraph (figures 3 and 9)."""
+
+from fractions import Fraction
+
+import numpy as np
+
+from pkcore import jit
+from pkcore.digraphs.digraph import Digraph
+from pkcore.digraphs.network import Network, check_size
+from pkcore.names import Names, distinct
+from pkcore.protocols import Array
+from pkcore.trees.expression import (
+    AFTER,
+    CHILD,
+    COMPONENT,
+    CONCAT,
+    KIND,
+    LEAF,
+    NONE,
+    POWER,
+    STAR,
+    UNION,
+    VALUE,
+    Expression,
+)
+
+SOURCE, SINK = 0, 1
+
+
+def as_network(expression: Expression) -> Network:
+    room, expand = 4 * expression.nodes.shape[1], jit.Tiered(wire)
+    while (count := expand(room / 8, expression.nodes, expression.root, pieces := np.empty((3, room), np.int32))) < 0:
+        check_size(room // 2)
+        room *= 4
+    node, tails, heads = pieces[:, :count]
+    size = max(tails.max(), heads.max()) + 1
+    kind, value = (np.append(expression.nodes[row], NONE)[node] for row in (KIND, VALUE))
+    plain = (kind == LEAF) | (node == NONE)
+    e = np.where(node == NONE, NONE, value)[plain]
+    ones = np.full(len(expression.reads), Fraction(1)) if expression.priors is None else expression.priors
+    edges = [
+        (
+            tails[plain],
+            heads[plain],
+            *(
+                np.append(a, last)[e]
+                for a, last in ((expression.reads, -1), (expression.labels, -1), (ones, Fraction(1)))
+            ),
+        )
+    ]
+    parts = [
+        Digraph(part, prior="paths" if part.priors is None else "file").network() for part in expression.components
+    ]
+    for c, s, t in zip(value[kind == COMPONENT], tails[kind == COMPONENT], heads[kind == COMPONENT], strict=True):
+        part = parts[c]
+        vertex = np.append(t, size + np.arange(len(part.vertices) - 1))
+        priors = np.full(len(part.tails), Fraction(1)) if part.priors is None else part.priors
+        edges.append(([s], [vertex[part.source]], [-1], [-1], [Fraction(1)]))
+        edges.append((vertex[part.tails], vertex[part.heads], part.reads, part.labels, priors))
+        size += len(part.vertices) - 1
+    tails, heads, reads, labels, priors = map(np.concatenate, zip(*edges, strict=True))
+
+    names, named = expression.names, np.flatnonzero(labels >= 0)
+    again = np.setdiff1d(named, named[np.unique(labels[named], return_index=True)[1]])
+    if len(again):  # copies are no longer tied, and each needs a name
+        names = distinct([*names, *(names[k] for k in labels[again].tolist())])
+        labels[again] = len(expression.names) + np.arange(len(again))
+    given = expression.priors is not None or any(part.priors is not None for part in parts)
+    return Network(
+        Names(range(size)),
+        tails,
+        heads,
+        expression.inputs,
+        reads,
+        names,
+        labels,
+        priors if given else None,
+        SOURCE,
+        SINK,
+    )
+
+
+def wire(nodes: Array, root: int, pieces: Array) -> int:
+    """List (node, from, to) for every copy of every node, and NONE for a star's ε edges. −1 if there is no room."""
+    count, done, vertices = put(pieces, 0, root, SOURCE, SINK), 0, 2
+    while done < count <= pieces.shape[1]:
+        v, s, t = int(pieces[0, done]), int(pieces[1, done]), int(pieces[2, done])
+        done += 1
+        if v == NONE or nodes[CHILD, v] == NONE:
+            continue
+        kind, child, left = nodes[KIND, v], int(nodes[CHILD, v]), int(nodes[VALUE, v])
+        if kind == STAR:  # merging any two of its vertices would let paths leak between neighbouring stars
+            hub, inside, vertices = vertices, vertices + 1, vertices + 3
+            for ends in ((s, hub), (hub, inside), (inside + 1, hub), (hub, t)):
+                count = put(pieces, count, NONE, ends[0], ends[1])
+            count = put(pieces, count, child, inside, inside + 1)
+            continue
+        while child != NONE and count <= pieces.shape[1]:
+            left -= 1
+            following = int(nodes[AFTER, child]) if kind in (UNION, CONCAT) else child if left else NONE
+            onward = kind in (CONCAT, POWER) and following != NONE
+            count = put(pieces, count, child, s, vertices if onward else t)
+            if onward:
+                s, vertices = vertices, vertices + 1
+            child = following
+    return count if count <= pieces.shape[1] else -1
+
+
+def put(pieces: Array, count: int, node: int, s: int, t: int) -> int:
+    if count < pieces.shape[1]:
+        pieces[0, count], pieces[1, count], pieces[2, count] = node, s, t
+    return count + 1
