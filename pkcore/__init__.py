@@ -13,7 +13,7 @@ from pkcore.names import Names
 from pkcore.numbers.literals import rational
 from pkcore.numbers.selective import Shortest
 from pkcore.plans import evaluate, spread
-from pkcore.protocols import Array, Backend, Graph, Learner, Plan, Scalar, Semiring, Update, Weight, Weights
+from pkcore.protocols import Array, Backend, Graph, Learner, LossUpdate, Plan, Scalar, Semiring, Update, Weight, Weights
 from pkcore.trees.expression import Builder, Expression, named_by_input
 
 __all__ = [
@@ -29,6 +29,7 @@ __all__ = [
     "Graph",
     "Kernel",
     "Learner",
+    "LossUpdate",
     "Model",
     "Multiplicative",
     "Names",

@@ -25,7 +25,14 @@ from pkcore import protocols
 
 METHODS = {
     name: member
-    for protocol in (protocols.Semiring, protocols.Backend, protocols.Plan, protocols.Update, protocols.Learner)
+    for protocol in (
+        protocols.Semiring,
+        protocols.Backend,
+        protocols.Plan,
+        protocols.Update,
+        protocols.LossUpdate,
+        protocols.Learner,
+    )
     for name, member in vars(protocol).items()
     if inspect.isfunction(member) and not name.startswith("_") and name not in ("number", "written")
 }

@@ -224,8 +224,12 @@ class Update(Protocol):
     def score(self, S: Backend, trial: Trial, prediction: Scalar, normaliser: Weight) -> tuple[Scalar, Scalar]:
         """The prediction and the loss to report. `normaliser` is the denominator of (5.3), or one without feedback."""
 
+
+class LossUpdate(Update, Protocol):
+    """An update of the form (5.4), whose regret can be measured."""
+
     def loss_of(self, S: Backend, product: Weight) -> Scalar:
-        """The total loss (5.5) of an input whose factors have this product. Only loss updates need this."""
+        """The total loss (5.5) of an input whose factors have this product."""
 
 
 class Learner(Protocol):

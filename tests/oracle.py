@@ -2,6 +2,7 @@
 
 from collections import Counter
 from fractions import Fraction
+from itertools import product
 from math import prod
 from typing import NamedTuple
 
@@ -132,3 +133,43 @@ def inputs_of(arcs):
 def rows(width, low, high, denominator=8, trials=4):
     value = st.integers(int(low * denominator), int(high * denominator)).map(lambda k: Fraction(k, denominator))
     return st.lists(st.lists(value, min_size=width, max_size=width), min_size=1, max_size=trials)
+
+
+def expressions(stars=False):
+    """Nested tuples: a symbol, "1", or an operator with its operands."""
+
+    def grown(inner):
+        wide = st.lists(st.sampled_from("abcd1"), min_size=9, max_size=19).map(lambda items: ("+", *items))
+        joined = st.tuples(st.sampled_from("+ "), inner, inner) | st.tuples(st.sampled_from("+ "), inner, inner, inner)
+        folded = st.tuples(st.sampled_from("^%"), inner, st.integers(1, 3))
+        return st.one_of(joined, joined, folded, wide, *[st.tuples(st.just("*"), inner)] * stars)
+
+    trees = st.recursive(st.sampled_from("abcd1"), grown, max_leaves=6)
+    return trees.filter(lambda tree: set(spelled(tree)) & set("abcd") and counted(tree) <= 150)
+
+
+def spelled(tree):
+    if isinstance(tree, str):
+        return tree
+    operator, first, *rest = tree
+    if operator in "+ ":
+        return f"({operator.join(map(spelled, tree[1:]))})"
+    return f"({spelled(first)}){operator}{''.join(map(str, rest))}"
+
+
+def counted(tree):
+    if isinstance(tree, str):
+        return 1
+    if tree[0] in "+ *":
+        return (sum if tree[0] == "+" else prod)(map(counted, tree[1:]))
+    return counted(tree[1]) ** tree[2] if tree[0] == "^" else counted(tree[1]) * tree[2]
+
+
+def words(tree, dual=False):
+    """Each derivation of an expression without stars, as arcs; a choice leaves an ε arc with its local prior."""
+    if isinstance(tree, str):
+        return [(Arc("", "", tree, "ε" if tree == "1" else tree, None),)]
+    children = [words(child, dual) for child in tree[1:]] if tree[0] in "+ " else [words(tree[1], dual)] * tree[2]
+    if (tree[0] in "+%") != dual:
+        return [(Arc("", "", "1", "ε", Fraction(1, len(children))), *word) for child in children for word in child]
+    return [sum(parts, ()) for parts in product(*children)]

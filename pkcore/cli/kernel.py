@@ -3,7 +3,7 @@
 from pkcore import build
 from pkcore.cli import options
 from pkcore.cli.files import channels
-from pkcore.kernels import Kernel
+from pkcore.kernels.kernel import Kernel
 from pkcore.stream.pairs import PairStream
 from pkcore.stream.pump import pump
 

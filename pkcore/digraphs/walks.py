@@ -19,14 +19,14 @@ def walk(R: Any, G: DigraphPlan, sums: Sums, u: int, stream: np.uint64 | None, o
     """Drawn from the weights; or without a stream, along the heaviest edge each time. Returns the length."""
     length = 0
     while u != 0:
-        chosen = G.first[u]
+        chosen = start = G.first[u] + 0  # a sum with 0 is signed, as the counters below must be to mix with it
         if stream is None:
-            for e in range(G.first[u] + 1, G.first[u + 1]):
+            for e in range(start + 1, G.first[u + 1]):
                 if R.less(onward(R, G, sums, chosen), onward(R, G, sums, e)):
                     chosen = e
         else:
             left = uniform(stream, length)
-            for e in range(G.first[u], G.first[u + 1]):
+            for e in range(start, G.first[u + 1]):
                 w_e = float(push(R, G, sums, u, e))
                 if w_e > 0:  # if rounding leaves something over, it goes to the last edge that can be taken
                     chosen, left = e, left - w_e

@@ -77,8 +77,8 @@ def doubtful(graph: Graph, x: Array, z: Array, gram: Array) -> Array:
     """The flat places of the entries that an overflow or an underflow on the way may have changed."""
     with np.errstate(all="ignore"):
         sizes = np.log(np.abs(x)), np.log(np.abs(z))
-        least = sum(size.min(axis=0, initial=0, where=size > -math.inf) for size in sizes)
-        S, most = backend(), sum(size.max(axis=0, initial=0) for size in sizes)
+        least = np.add(*(size.min(axis=0, initial=0, where=size > -math.inf) for size in sizes))
+        S, most = backend(), np.add(*(size.max(axis=0, initial=0) for size in sizes))
         # No value on the way exceeds the kernel of the largest inputs, and no error grows by more than that.
         growth = S.ln(evaluate(S, graph, np.array([S.exp(size) for size in most], S.dtype)))
         if evaluate(Shortest(), graph, least) < math.log(SAFE):  # the smallest product along any path

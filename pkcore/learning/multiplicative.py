@@ -25,7 +25,7 @@ class Multiplicative(NamedTuple):
         G.commit(S, self.W)
 
     def hindsight(self, S: Backend, G: Plan, i: int) -> Scalar:
-        return self.update.loss_of(S, G.product(self.W, i))
+        return self.update.loss_of(S, G.product(self.W, i))  # type: ignore[attr-defined]  # asked of a LossUpdate only
 
     def members(self) -> tuple[Weights]:
         return (self.W,)

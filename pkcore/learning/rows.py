@@ -50,6 +50,7 @@ class RowReader:
             return self.table(rows)
         if self.S.scalar_dtype is np.float64 and (table := packed(rows, len(self.inputs))) is not None:
             return self.table(table)
+        literals: Sequence[Any]
         if set(map(type, rows)) == {dict}:
             names, literals = rows, list(map(dict.values, rows))
         else:

@@ -1,6 +1,7 @@
 """From an expression to its digraph (figures 3 and 9)."""
 
 from fractions import Fraction
+from typing import Any
 
 import numpy as np
 
@@ -25,6 +26,7 @@ from pkcore.trees.expression import (
 )
 
 SOURCE, SINK = 0, 1
+ONE = Fraction(1)
 
 
 def as_network(expression: Expression) -> Network:
@@ -37,25 +39,18 @@ def as_network(expression: Expression) -> Network:
     kind, value = (np.append(expression.nodes[row], NONE)[node] for row in (KIND, VALUE))
     plain = (kind == LEAF) | (node == NONE)
     e = np.where(node == NONE, NONE, value)[plain]
-    ones = np.full(len(expression.reads), Fraction(1)) if expression.priors is None else expression.priors
-    edges = [
-        (
-            tails[plain],
-            heads[plain],
-            *(
-                np.append(a, last)[e]
-                for a, last in ((expression.reads, -1), (expression.labels, -1), (ones, Fraction(1)))
-            ),
-        )
-    ]
+    ones = np.full(len(expression.reads) + 1, ONE)  # the last of each array below is for a star's ε edges
+    priors = ones if expression.priors is None else np.append(expression.priors, ones[-1:])
+    reads, labels = np.append(expression.reads, -1), np.append(expression.labels, -1)
+    edges: list[Any] = [(tails[plain], heads[plain], reads[e], labels[e], priors[e])]
     parts = [
         Digraph(part, prior="paths" if part.priors is None else "file").network() for part in expression.components
     ]
     for c, s, t in zip(value[kind == COMPONENT], tails[kind == COMPONENT], heads[kind == COMPONENT], strict=True):
         part = parts[c]
         vertex = np.append(t, size + np.arange(len(part.vertices) - 1))
-        priors = np.full(len(part.tails), Fraction(1)) if part.priors is None else part.priors
-        edges.append(([s], [vertex[part.source]], [-1], [-1], [Fraction(1)]))
+        priors = np.full(len(part.tails), ONE) if part.priors is None else part.priors
+        edges.append(([s], [vertex[part.source]], [-1], [-1], [ONE]))
         edges.append((vertex[part.tails], vertex[part.heads], part.reads, part.labels, priors))
         size += len(part.vertices) - 1
     tails, heads, reads, labels, priors = map(np.concatenate, zip(*edges, strict=True))

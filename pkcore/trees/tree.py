@@ -1,8 +1,6 @@
 """An expression, laid out as a `Graph`."""
 
-import math
 from fractions import Fraction
-from typing import Any
 
 import numpy as np
 
@@ -10,7 +8,7 @@ from pkcore import jit, limits
 from pkcore.digraphs.digraph import Digraph
 from pkcore.digraphs.network import Network
 from pkcore.digraphs.order import grouped
-from pkcore.errors import DataError, UsageError
+from pkcore.errors import UsageError
 from pkcore.numbers.selective import Shortest
 from pkcore.plans import converted, evaluate, restart
 from pkcore.protocols import Array, Backend, Scalar, Semiring
@@ -112,7 +110,7 @@ class Tree:
             means=np.full(size, zero, S.scalar_dtype),
             pending=np.zeros(size, np.int32),
             order=np.zeros(size, np.uint32),
-            turn=np.zeros(size, np.uint32),
+            turn=np.zeros(size, np.int32),
         )
         restart(S, self, W)
         return W
@@ -156,7 +154,10 @@ class Tree:
         return trail[::-1]
 
     def count(self) -> int | None:
-        return None if self.cyclic else int(evaluate(Counting(), self, np.full(len(self.inputs), Counting().one)))
+        from pkcore.numbers.counting import Counting
+
+        R = Counting()
+        return None if self.cyclic else int(evaluate(R, self, np.array([R.one] * len(self.inputs), object)))
 
     def depth(self) -> int:
         G, work = self.plan, self.workspace(Shortest())
@@ -167,28 +168,6 @@ class Tree:
             depth = max(depth, -work.sums.K[series[~splits]].min(initial=0))
             series = np.concatenate([series[:0], *(np.arange(G.first[v], G.first[v + 1]) for v in series[splits])])
         return int(depth)
-
-
-class Counting:
-    """The natural numbers."""
-
-    dtype, properties = object, frozenset[str]()
-
-    def __init__(self) -> None:
-        from gmpy2 import mpz
-
-        self.zero, self.one = mpz(0), np.array([mpz(1)], object)[0]
-
-    def plus(self, a: Any, b: Any) -> Any:
-        return a + b
-
-    def times(self, a: Any, b: Any) -> Any:
-        if a.bit_length() + b.bit_length() > limits.EXACT_BITS:
-            raise DataError(f"the number of paths has more than the limit of {limits.EXACT_BITS:,} bits")
-        return a * b
-
-    def star(self, a: Any) -> Any:
-        return math.inf
 
 
 def measure(shape: tuple[Array, ...], looped: Array, components: Array, length: Array) -> float:

@@ -81,7 +81,8 @@ class Parser:
 
     def leaves(self, tokens: list[re.Match[str]]) -> list[Any]:
         """The node of each symbol, ε and digraph, in order. All the edges are made in one call."""
-        reads, components = [], {}
+        reads: list[int] = []
+        components: dict[int, Any] = {}
         for i, token in enumerate(tokens):
             if token.lastgroup == "symbol" and token[0] != "ε":
                 reads.append(self.inputs.setdefault(token[0], len(self.inputs)))
