@@ -4,6 +4,7 @@ from pkcore.build import Dual, backend, described, graph
 from pkcore.digraphs.network import EPSILON, Edge, Network, check_size
 from pkcore.errors import DataError, PkError, UsageError
 from pkcore.hooks import hookimpl
+from pkcore.jit import run as run_compiled
 from pkcore.kernels.kernel import Kernel
 from pkcore.learning.multiplicative import Multiplicative, multiplicative
 from pkcore.learning.totals import Summary, Tally, add, tally
@@ -57,6 +58,7 @@ __all__ = [
     "multiplicative",
     "named_by_input",
     "rational",
+    "run_compiled",
     "spread",
     "tally",
 ]

@@ -68,3 +68,14 @@ def test_as_the_kernel_of_a_support_vector_machine():
     y = x[:, 0] * x[:, 2] * x[:, 3]  # a parity, which no linear rule fits
     machine = clone(SVC(kernel=Kernel("subset:n=4"))).fit(x[:150], y[:150])
     assert pickle.loads(pickle.dumps(machine)).score(x[150:], y[150:]) == 1
+
+
+@pytest.mark.parametrize("k", [2, 3])
+def test_the_shortcut_for_choose_is_used_only_where_it_is_right(k):
+    x, z = tables(graph := pkcore.graph(f"choose:n=12,k={k}"), rows=(200, 5))
+    x[0, 0], x[1, k - 1 :] = 1e12, 0  # here the power sums cancel
+    assert np.isnan(graph.shortcut(x, z)).any(axis=1).nonzero()[0].tolist() == [0, 1]
+    kernel = Kernel(graph)
+    for rows in (x, x[:2], x * 1e-40, x * 1e40):
+        want = kernel.pairs(np.repeat(rows, 5, axis=0), np.tile(z, (len(rows), 1)))
+        np.testing.assert_allclose(kernel.gram(rows, z).ravel(), want, rtol=1e-10)

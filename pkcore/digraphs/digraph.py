@@ -35,6 +35,7 @@ class Digraph:
         self.plan, order = planned(network, component, live, self.cyclic)
         self.inputs, self.edges, self.vertices = network.inputs, network.names, network.vertices
         self.labels = network.labels[order].astype(np.int32, copy=False)
+        self.shortcut = network.shortcut
         self.priors = None if network.priors is None else network.priors[order]
         self.prior = prior or ("file" if self.priors is not None else "local" if self.cyclic else "paths")
 

@@ -48,6 +48,8 @@ class Network:
     """Which edges are named after their ends."""
     places: Array | None = field(default=None, repr=False)
     """If this network unrolls another: the vertex of that one for which each vertex stands."""
+    shortcut: Callable[[Array, Array], Array | None] | None = None
+    """A family's own way to a Gram matrix, with NaN for each entry that it cannot vouch for; None if it declines."""
 
     @classmethod
     def numbered(cls, tails: Array, heads: Array, source: int, sink: int) -> Self:
@@ -91,6 +93,7 @@ class Network:
         """With the ends that are named here."""
         return replace(
             self,
+            shortcut=self.shortcut if source is None and sink is None else None,
             source=self.source if source is None else self.vertex(str(source), "source"),
             sink=self.sink if sink is None else self.vertex(str(sink), "sink"),
         )
@@ -119,7 +122,7 @@ class Network:
     def copies(self, edges: Array, **changes: Any) -> Self:
         """A network whose edges read and weigh what these edges do."""
         priors = None if self.priors is None else self.priors[edges]
-        return replace(self, reads=self.reads[edges], priors=priors, spelled=None, **changes)
+        return replace(self, reads=self.reads[edges], priors=priors, spelled=None, shortcut=None, **changes)
 
     def undirected(self) -> Self:
         """With each edge's reverse, which reads the same input. A loop is its own reverse."""

@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 
 from pkcore import jit
-from pkcore.kernels.program import FIRST_INPUT, ONE, Program
+from pkcore.kernels.program import FIRST_INPUT, ONE, ZERO, Program
 from pkcore.numbers.selective import Shortest
 from pkcore.numbers.wide import backend
 from pkcore.plans import evaluate
 from pkcore.protocols import Array, Graph
 
-LANES = 256
+LANES = 400
 SUMS_AT_ONCE = 2**23
 SAFE = 1e-280
 
@@ -42,8 +42,15 @@ def run(steps: Array, x: Array, z: Array, sums: Array, rows: tuple[int, int], r:
             for s in range(len(steps)):
                 x_i = 1.0 if steps[s, 1] == ONE else x[row, steps[s, 1] - FIRST_INPUT]
                 d, a, b, c = r[steps[s, 0]], r[steps[s, 2]], r[steps[s, 3]], r[steps[s, 4]]
-                for lane in range(width):
-                    d[lane] = x_i * a[lane] * b[lane] + c[lane]
+                if steps[s, 3] == ONE:  # loads set the pace, so those of constants are worth saving
+                    for lane in range(width):
+                        d[lane] = x_i * a[lane] + c[lane]
+                elif steps[s, 4] == ZERO:
+                    for lane in range(width):
+                        d[lane] = x_i * a[lane] * b[lane]
+                else:
+                    for lane in range(width):
+                        d[lane] = x_i * a[lane] * b[lane] + c[lane]
             source, target = r[steps[-1, 0]], out[row, start:]
             for lane in range(width):
                 target[lane] = source[lane]
@@ -66,7 +73,9 @@ def fill(program: Program, x: Array, z: Array, out: Array) -> None:
     work = out.size * (len(program.steps) + len(sums)) / 8
 
     def job(rows: range) -> None:
-        r = np.zeros((program.registers, min(LANES, len(z))))
+        # Rows that start on cache lines make every load a single one.
+        flat = np.zeros(program.registers * LANES + 8)
+        r = flat[-flat.ctypes.data // 8 % 8 :][: program.registers * LANES].reshape(-1, LANES)
         r[ONE] = 1
         jit.run(run, work, program.steps, x, z, sums, (rows.start, rows.stop), r, out)
 
@@ -74,16 +83,20 @@ def fill(program: Program, x: Array, z: Array, out: Array) -> None:
 
 
 def doubtful(graph: Graph, x: Array, z: Array, gram: Array) -> Array:
-    """The flat places of the entries that an overflow or an underflow on the way may have changed."""
+    """The flat places of the entries that an overflow or underflow on the way may have changed."""
     with np.errstate(all="ignore"):
         sizes = np.log(np.abs(x)), np.log(np.abs(z))
         least = np.add(*(size.min(axis=0, initial=0, where=size > -math.inf) for size in sizes))
         S, most = backend(), np.add(*(size.max(axis=0, initial=0) for size in sizes))
         # No value on the way exceeds the kernel of the largest inputs, and no error grows by more than that.
         growth = S.ln(evaluate(S, graph, np.array([S.exp(size) for size in most], S.dtype)))
-        if evaluate(Shortest(), graph, least) < math.log(SAFE):  # the smallest product along any path
-            floor = np.exp(math.log(SAFE) + growth)
-            if not (floor <= gram.min() and gram.max() < math.inf):
-                size = np.abs(gram)
-                return np.flatnonzero(~((size >= floor) & (size < math.inf)))
-        return np.flatnonzero(~np.isfinite(gram) if growth > -math.log(SAFE) else ())
+        underflows = evaluate(Shortest(), graph, least) < math.log(SAFE)  # the smallest product along any path
+        floor = float(np.exp(math.log(SAFE) + growth)) if underflows else 0.0
+    marks = np.empty(gram.size, bool)
+    jit.run(mark, gram.size / 30, gram.reshape(-1), floor, marks)
+    return np.flatnonzero(marks)
+
+
+def mark(gram: Array, floor: float, marks: Array) -> None:
+    for k in range(len(gram)):
+        marks[k] = not floor <= abs(gram[k]) < math.inf

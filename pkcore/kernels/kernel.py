@@ -62,10 +62,12 @@ class Kernel:
 
         x = self.table("x", listed(X))
         z = x if Z is None else self.table("z", listed(Z))
-        left: Any
-        if isinstance(self.R, Wide) and not self.graph.cyclic:
-            gram = plain_gram(self.program, x, z)
-            left = doubtful(self.graph, x, z, gram)
+        plain, shortcut = isinstance(self.R, Wide) and not self.graph.cyclic, getattr(self.graph, "shortcut", None)
+        gram: Array
+        if plain and shortcut and (gram := shortcut(x, z)) is not None:
+            left = np.flatnonzero(np.isnan(gram))
+        elif plain:
+            left = doubtful(self.graph, x, z, gram := plain_gram(self.program, x, z))
         else:
             gram, left = np.empty((len(x), len(z)), self.R.scalar_dtype), np.arange(len(x) * len(z))
         step = max(1, NUMBERS_AT_ONCE // max(1, x.shape[1]))

@@ -72,7 +72,7 @@ def traced(graph: Graph) -> Program:
                 stack += operations[u][1:]
             else:
                 found.append(u)
-        return found
+        return sorted(found)  # in the order of the sweep
 
     def factors(v: int, own: bool) -> tuple[int, ...]:
         return operations[v][1:] if v in operations and operations[v][0] == "*" and (own or uses[v] == 1) else (v, ONE)
@@ -103,7 +103,15 @@ def traced(graph: Graph) -> Program:
                 b = fresh(b, b, ONE, ZERO)
             total = fresh(max(scale(a), scale(b)), a, b, total)
         value[v] = total
-    return allocated(steps, R.first, unions)
+    return allocated(scheduled(steps), R.first, unions)
+
+
+def scheduled(steps: list[list[int]]) -> list[list[int]]:
+    """Take each step as soon as its inputs have been met, so that each input is fetched once."""
+    ready = {ZERO: 0, ONE: 0}
+    for d, _, *sources in steps:
+        ready[d] = max(ready.setdefault(v, len(ready)) for v in sources)
+    return sorted(steps, key=lambda step: ready[step[0]])
 
 
 def allocated(steps: list[list[int]], first: int, unions: list[Array]) -> Program:

@@ -1,9 +1,11 @@
 """Families that are digraphs."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
+from pk_graphs.anova import newton
 from pkcore import Names, Network, UsageError, check_size, named_by_input
 
 
@@ -34,4 +36,4 @@ def choose(*, n: int, k: int) -> Network:
     lattice, inputs, cols = grid(rows=k + 1, cols=n - k + 1), Names(range(n)), n - k + 1
     reads = np.where(lattice.heads - lattice.tails == cols, lattice.tails // cols + lattice.tails % cols, -1)
     names, labels = named_by_input(inputs, reads)
-    return replace(lattice, inputs=inputs, reads=reads, names=names, labels=labels)
+    return replace(lattice, inputs=inputs, reads=reads, names=names, labels=labels, shortcut=partial(newton, k))
