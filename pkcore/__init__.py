@@ -2,10 +2,12 @@
 
 from pkcore.build import Dual, backend, described, graph
 from pkcore.digraphs.network import EPSILON, Edge, Network, check_size
-from pkcore.errors import DataError, PkError, UsageError
+from pkcore.errors import DataError, Full, PkError, UsageError
 from pkcore.hooks import hookimpl
 from pkcore.jit import run as run_compiled
 from pkcore.kernels.kernel import Kernel
+from pkcore.kernels.pairs import kernel_of
+from pkcore.learning.growth import doubled
 from pkcore.learning.multiplicative import Multiplicative, multiplicative
 from pkcore.learning.totals import Summary, Tally, add, tally
 from pkcore.learning.trials import Fields, Trial, input_of
@@ -13,9 +15,10 @@ from pkcore.model import Model
 from pkcore.names import Names
 from pkcore.numbers.literals import rational
 from pkcore.numbers.selective import Shortest
-from pkcore.plans import evaluate, spread
+from pkcore.plans import evaluate, restart, spread
 from pkcore.protocols import Array, Backend, Graph, Learner, LossUpdate, Plan, Scalar, Semiring, Update, Weight, Weights
 from pkcore.trees.expression import Builder, Expression, named_by_input
+from pkcore.trees.tree import Tree
 
 __all__ = [
     "EPSILON",
@@ -27,6 +30,7 @@ __all__ = [
     "Edge",
     "Expression",
     "Fields",
+    "Full",
     "Graph",
     "Kernel",
     "Learner",
@@ -42,6 +46,7 @@ __all__ = [
     "Shortest",
     "Summary",
     "Tally",
+    "Tree",
     "Trial",
     "Update",
     "UsageError",
@@ -51,13 +56,16 @@ __all__ = [
     "backend",
     "check_size",
     "described",
+    "doubled",
     "evaluate",
     "graph",
     "hookimpl",
     "input_of",
+    "kernel_of",
     "multiplicative",
     "named_by_input",
     "rational",
+    "restart",
     "run_compiled",
     "spread",
     "tally",

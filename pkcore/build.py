@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias, cast
 
 from pkcore import specs
 from pkcore.digraphs.digraph import Digraph
@@ -48,9 +48,19 @@ def graph(
         raise UsageError(f"--prior can be paths or local, not {prior!r}")
     if isinstance(spec, str | os.PathLike):
         spec = described(os.fspath(spec))
+    if hasattr(spec, "plan"):  # a family with a representation of its own
+        if (
+            undirected
+            or {source, sink, max_hops, inputs and 1} != {None}
+            or prior not in (None, cast(Graph, spec).prior)
+        ):
+            raise UsageError("this graph takes none of the options for networks, priors and inputs")
+        return cast(Graph, spec)
     made, duals = spec if isinstance(spec, Description) else Network.of(spec), 0
     while isinstance(made, Dual):
         made, duals = made.of, duals + 1
+    if not isinstance(made, Network | Expression):
+        raise UsageError("this graph has no dual")
     if inputs is not None:
         made = renamed(made, list(map(str, inputs)))
 

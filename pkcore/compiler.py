@@ -13,7 +13,7 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from types import FunctionType
-from typing import Any
+from typing import Any, Protocol
 
 import numba
 import numpy as np
@@ -23,18 +23,13 @@ from numba.core.runtime import rtsys
 
 from pkcore import protocols
 
+PYTHON_ONLY = {"number", "written", *vars(protocols.Graph)}
 METHODS = {
     name: member
-    for protocol in (
-        protocols.Semiring,
-        protocols.Backend,
-        protocols.Plan,
-        protocols.Update,
-        protocols.LossUpdate,
-        protocols.Learner,
-    )
+    for protocol in vars(protocols).values()
+    if inspect.isclass(protocol) and Protocol in protocol.__bases__
     for name, member in vars(protocol).items()
-    if inspect.isfunction(member) and not name.startswith("_") and name not in ("number", "written")
+    if inspect.isfunction(member) and not name.startswith("_") and name not in PYTHON_ONLY
 }
 
 # Without its runtime numba cannot allocate, and stops counting references, which would cost more than a small sweep.

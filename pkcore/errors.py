@@ -23,6 +23,10 @@ class OutOfRange(ArithmeticError):
     """A number that machine words cannot hold. A model catches this, and goes on with unbounded exponents."""
 
 
+class Full(Exception):
+    """A learner needs larger arrays for this trial. The model replaces it by `learner.grown()`, and tries again."""
+
+
 def suggestion(word: str, choices: Iterable[str]) -> str:
     """The end of a message about an unknown word: the nearest choice, or else the first few."""
     from difflib import get_close_matches

@@ -1,6 +1,7 @@
 """A learner on a graph in a backend: what Python users hold, and what `pk stream` runs."""
 
 from collections.abc import Collection, Iterator, Mapping
+from copy import copy
 from operator import length_hint
 from typing import Any
 
@@ -14,6 +15,7 @@ from pkcore.learning.intake import Intake, pieces
 from pkcore.learning.rows import ABSENT, RowReader, listed
 from pkcore.learning.totals import Summary, summary
 from pkcore.learning.trials import Batch
+from pkcore.learning.vocabulary import Vocabulary
 from pkcore.plans import weighted_kernel
 from pkcore.protocols import Backend, Graph, Scalar, Weights
 from pkcore.trees.tree import Tree
@@ -34,13 +36,20 @@ class Model:
         backend: str | Backend = "float",
         digits: int | None = None,
         missing: str | None = None,
+        open_names: bool = False,
         seed: int = 0,
     ) -> None:
         factory = specs.bound("learner", learner) if isinstance(learner, str) else learner
         S = build.backend(backend, digits)
         self.graph = build.graph(graph) if isinstance(graph, str) else graph
-        self.engine = Engine(build.for_sparse_trials(self.graph) if missing else self.graph, factory, S, seed)
+        if open_names:
+            self.graph = opened(self.graph)
+        self.engine = Engine(
+            build.for_sparse_trials(self.graph) if missing and not open_names else self.graph, factory, S, seed
+        )
         self.intake = Intake(S, self.graph.inputs, self.engine.fields, missing)
+        if open_names and (self.engine.fields.graph or not self.intake.rows.sparse):
+            raise UsageError("--open needs a learner without negations, whose trials may leave inputs out")
         self.name = learner if isinstance(learner, str) else type(self.engine.learner).__name__
 
     def __repr__(self) -> str:
@@ -51,13 +60,15 @@ class Model:
         if self.intake.feedback in trial:
             raise UsageError(f"predict takes no {self.intake.feedback}; use learn")
         emit = self.engine.chosen(emit) if emit else [f for f in self.engine.chosen(None) if f not in AFTER]
-        return first(self.engine.peek(self.single(trial), emit), emit)
+        with self.intake.tentatively(keep=False):
+            return first(self.engine.peek(self.single(trial), emit), emit)
 
     def learn(self, *, emit: Collection[str] | None = None, **trial: Any) -> dict[str, Any]:
         """Answer one trial, whose fields are those of a line of `pk stream`. A `DataError` has changed nothing."""
         emit = self.engine.chosen(emit)
-        (answers,) = self.engine.run(self.single(trial), emit)
-        return {"t": self.engine.t, **({"id": trial["id"]} if "id" in trial else {}), **first(answers, emit)}
+        with self.intake.tentatively():
+            (answers,) = self.engine.run(self.single(trial), emit)
+            return {"t": self.engine.t, **({"id": trial["id"]} if "id" in trial else {}), **first(answers, emit)}
 
     def single(self, trial: Mapping[str, Any]) -> Batch:
         self.intake.check_fields(trial)
@@ -89,9 +100,8 @@ class Model:
 
         def gathered(rows: range) -> Batch:
             absent = dict.fromkeys(self.intake.reads, [ABSENT] * len(rows))
-            return self.intake.columns(
-                absent | {field: items[rows.start : rows.stop] for field, items in given.items()}
-            )
+            with self.intake.tentatively():
+                return self.intake.columns(absent | {f: items[rows.start : rows.stop] for f, items in given.items()})
 
         rows = range(counts.pop())
         step = max(1, NUMBERS_AT_ONCE // (1 + sum(length_hint(items[0]) for items in given.values() if rows)))
@@ -142,6 +152,15 @@ class Model:
     def summary(self) -> Summary:
         engine = self.engine
         return summary(engine.S, engine.graph, engine.learner, engine.totals, engine.fields.regret)
+
+
+def opened(graph: Graph) -> Graph:
+    """The graph with a vocabulary of its own, for one model."""
+    if graph.edges is not graph.inputs or not isinstance(graph.inputs.names, range):
+        raise UsageError("--open needs a family with one edge for each numbered input, such as winnow or subset")
+    own: Any = copy(graph)
+    own.inputs = own.edges = Vocabulary(len(graph.inputs))
+    return own  # type: ignore[no-any-return]
 
 
 def first(answers: Answers | Refusal, emit: Collection[str]) -> dict[str, Any]:

@@ -8,7 +8,7 @@ import numpy as np
 from pkcore import jit
 from pkcore.errors import DataError
 from pkcore.limits import WALK_EDGES
-from pkcore.protocols import Array, Backend, Graph, Plan, Scalar, Semiring, Weight, Weights
+from pkcore.protocols import Array, Backend, Factors, Graph, Plan, Scalar, Semiring, Weight, Weights
 
 LONG_WALK = f"a drawn walk is longer than the limit of {WALK_EDGES:,} edges; use --max-hops"
 BLOCKED = "every path would have weight 0"
@@ -81,14 +81,16 @@ def normaliser(S: Backend, G: Plan, W: Weights, at: Array, x: Array) -> Scalar:
     return S.ratio(G.prepare(S, W, factors, False), G.total(S, W))
 
 
-def restart(S: Backend, graph: Graph, W: Weights) -> None:
-    """Set the weights to their prior."""
+def restart(S: Backend, graph: Graph, W: Weights, b: Array | None = None) -> None:
+    """Set the weights to their prior, times a factor for each input if there are any."""
     try:
-        jit.run(restarted, graph.cost, S, graph.plan, W, np.empty(0, np.int64))
+        jit.run(
+            restarted, graph.cost, S, graph.plan, W, np.empty(0, np.int64), np.empty(0, S.dtype) if b is None else b
+        )
     except DataError as error:
         raise DataError(f"with this prior, {error}") from None
 
 
-def restarted(S: Backend, G: Plan, W: Weights, none: Array) -> None:
-    G.prepare(S, W, G.room(W, none, 0), True)
+def restarted(S: Backend, G: Plan, W: Weights, none: Array, b: Array) -> None:
+    G.prepare(S, W, Factors(none, b), True)
     G.commit(S, W)

@@ -202,8 +202,8 @@ class Graph(Protocol):
     def workspace(self, R: Semiring) -> Any:
         """Scratch arrays for `Plan.evaluate`."""
 
-    def start(self, S: Backend, prior: str | None = None) -> Weights:
-        """New weights, at the graph's prior or the named one."""
+    def start(self, S: Backend) -> Weights:
+        """New weights, at the prior."""
 
     def count(self) -> int | None:
         """The number of paths; None if it is infinite."""
@@ -241,11 +241,19 @@ class Learner(Protocol):
     def accept(self, S: Backend, G: Plan, trial: Trial) -> None:
         """Put the last attempt into force. This cannot fail."""
 
-    def hindsight(self, S: Backend, G: Plan, i: int) -> Scalar:
-        """The total loss of input i, against whose sums over paths regret is measured. See `Fields.regret`."""
-
     def members(self) -> tuple[Weights, ...]:
-        """The weight vectors whose mixture is the learner's distribution over paths. Most learners have one."""
+        """The weight vectors whose mixture is its distribution over paths: most have one, and some have none."""
+
+
+class PathLearner(Learner, Protocol):
+    """A learner with members. Its paths, weights and marginals can be read."""
 
     def share(self, S: Backend, i: int) -> Scalar:
         """The probability of the i-th member."""
+
+
+class RegretLearner(Learner, Protocol):
+    """A learner with `Fields.regret`."""
+
+    def hindsight(self, S: Backend, G: Plan, i: int) -> Scalar:
+        """The total loss of input i. The best fixed path has the least sum of these."""

@@ -1,6 +1,7 @@
 """Seeded example trials: each input has a mean of its own, and noise around it."""
 
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -12,8 +13,11 @@ NUMBERS_AT_ONCE = 2**16
 
 def simulated(model: Model, count: int, seed: int) -> Iterator[list[dict[str, Any]]]:
     """Batches of trials. A longer run begins with the shorter one."""
-    random, field, n = np.random.default_rng(seed % 2**64), model.engine.fields.values, len(model.graph.inputs)
+    random, field, n = np.random.default_rng(seed % 2**64), model.engine.fields.values or "", len(model.graph.inputs)
     outcome = model.engine.fields.outcome
+    if examples := model.engine.fields.examples:
+        yield from ([trial] for trial in islice(examples(random), count))
+        return
     means, step = random.uniform(0.2, 0.8, n), max(1, NUMBERS_AT_ONCE // max(1, n))
     for start in range(0, count, step):
         values = means + random.uniform(-0.19, 0.19, (min(step, count - start), n))

@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from pkcore import build
+from pkcore import build, limits
 from pkcore.cli import options
 from pkcore.cli.files import writing
 from pkcore.protocols import Backend, Graph
@@ -47,7 +47,7 @@ def graph(
     description = Description(
         inputs=list(paths.inputs),
         paths=None if count is None else str(mpz(count)),
-        log_total=log_total(build.backend(backend, digits), paths),
+        log_total=log_total(build.backend(backend, digits), paths, count),
         edges=len(paths.edges),
         dropped=paths.dropped,
     )
@@ -55,9 +55,13 @@ def graph(
         write(msgspec.json.encode(description) + b"\n")
 
 
-def log_total(S: Backend, paths: Graph) -> Any:
+def log_total(S: Backend, paths: Graph, count: int | None) -> Any:
     if paths.cyclic and paths.prior != "file":
         print("pk: no log_total: with cycles and without priors, the total weight diverges", file=sys.stderr)
         return msgspec.UNSET
-    W = paths.start(S, "file" if paths.prior == "file" else "paths")
-    return S.written(np.array([S.ln(paths.plan.total(S, W))]))[0]
+    if count is not None and paths.prior != "file":  # from its leading bits, as the count may be past any double
+        shift = max(0, count.bit_length() - (1000 if S.scalar_dtype is np.float64 else 4 * limits.DIGITS))
+        total = S.ln(S.weight(S.number(count >> shift))) + shift * S.ln(S.weight(S.number(2)))
+    else:
+        total = S.ln(paths.plan.total(S, paths.start(S)))
+    return S.written(np.array([total]))[0]

@@ -38,7 +38,10 @@ def stream(
     every: Annotated[
         int, Option(metavar="N", min=1, max=2**62, help="Write the last four on every Nth trial only.")
     ] = 1,
-    missing: Annotated[Missing | None, Option(help="An input that is left out has a loss of 0, a factor of 1.")] = None,
+    missing: Annotated[
+        Missing | None, Option(help="An input that is left out has a loss or x of 0, a factor of 1.")
+    ] = None,
+    open_names: Annotated[bool, Option("--open", help="Each new name takes the next free input.")] = False,
     on_error: options.OnError = options.Policies.stop,
     seed: options.Seed = 0,
     output: options.Output = None,
@@ -61,7 +64,7 @@ def stream(
         inputs=options.names(inputs),
         prior=prior,
     )
-    model = Model(paths, learner, backend=backend, digits=digits, missing=missing, seed=seed)
+    model = Model(paths, learner, backend=backend, digits=digits, missing=missing, open_names=open_names, seed=seed)
     trials = TrialStream(model, None if emit is None else emit.replace(",", " ").split(), every)
     with channels(file, output, graph) as (read, write):
         skipped = pump(read, trials.answer_lines, write, on_error == "skip")

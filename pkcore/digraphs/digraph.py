@@ -54,13 +54,13 @@ class Digraph:
         shapes = len(self.inputs) + 1, 0, vertices, entries, (2, width)
         return Sums(*(np.zeros(shape, R.dtype) for shape in shapes))
 
-    def start(self, S: Backend, prior: str | None = None) -> DigraphWeights:
-        restart(S, self, W := self.blank(S, prior))
+    def start(self, S: Backend) -> DigraphWeights:
+        restart(S, self, W := self.blank(S))
         return W
 
-    def blank(self, S: Backend, prior: str | None = None) -> DigraphWeights:
+    def blank(self, S: Backend) -> DigraphWeights:
         """Room for weights, which a first update must fill."""
-        if (prior := prior or self.prior) == "paths" and self.cyclic:
+        if (prior := self.prior) == "paths" and self.cyclic:
             raise UsageError("--prior paths diverges on a graph with cycles; use --prior local, or --max-hops")
         n, vertices = len(self.inputs), len(self.plan.place)
         B, K = np.full((2, n + 1), S.one, S.dtype), np.full((2, vertices), S.zero, S.dtype)

@@ -7,23 +7,30 @@ import numpy as np
 
 from pkcore import jit
 from pkcore.errors import DataError
-from pkcore.protocols import Array, Backend, Graph, Plan
+from pkcore.protocols import Array, Backend, Graph, Plan, Weight
 
 DIVERGES = "the sum over the cycles diverges: in absolute value they weigh 1 or more, or too nearly 1 to tell"
+
+
+def kernel_of(R: Backend, G: Plan, work: Any, x: Array, z: Array, cyclic: bool, products: Array) -> Weight:
+    """K(x, z) in a signed semiring. `work` is the graph's workspace, and `products` has room for each input."""
+    K = R.zero
+    # A series whose terms have no order has a sum only if it converges absolutely. So that is tested first.
+    for turn in range(0 if cyclic else 1, 2):
+        for j in range(len(products)):
+            x_j, z_j = (abs(x[j]), abs(z[j])) if turn == 0 else (x[j], z[j])
+            products[j] = R.times(R.weight(x_j), R.weight(z_j))
+        K = G.evaluate(R, work, products)
+        if turn == 0 and not R.regular(K) and R.less(R.zero, K):
+            raise DataError(DIVERGES)
+    return K
 
 
 def sums(
     R: Backend, G: Plan, work: Any, x: Array, z: Array, cyclic: bool, products: Array, out: Array, scalars: Array
 ) -> None:
     for i in range(len(out)):
-        # A series whose terms have no order has a sum only if it converges absolutely. So that is tested first.
-        for turn in range(0 if cyclic else 1, 2):
-            for j in range(len(products)):
-                x_j, z_j = (abs(x[i, j]), abs(z[i, j])) if turn == 0 else (x[i, j], z[i, j])
-                products[j] = R.times(R.weight(x_j), R.weight(z_j))
-            out[i] = G.evaluate(R, work, products)
-            if turn == 0 and not R.regular(out[i]) and R.less(R.zero, out[i]):
-                raise DataError(DIVERGES)
+        out[i] = kernel_of(R, G, work, x[i], z[i], cyclic, products)
         scalars[i] = R.ratio(out[i], R.one) + 0  # which turns −0.0 into 0.0
 
 

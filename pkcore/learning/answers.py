@@ -16,10 +16,10 @@ PATHS = ("path", "simple_path", "best")
 NUMBERS_AT_ONCE = 2**20
 
 
-def columns(S: Backend, graph: Graph, emit: Collection[str], trials: int, every: int) -> Columns:
+def columns(S: Backend, graph: Graph, symbols: int, emit: Collection[str], trials: int, every: int) -> Columns:
     """Room for that many trials, or for fewer if their answers are large."""
     widths = {"weights": len(graph.edges), "marginals": len(graph.inputs)}
-    width = 1 + sum(widths.get(field, 0) for field in emit)
+    width = 1 + symbols + sum(widths.get(field, 0) for field in emit)
     trials = min(trials, max(1, NUMBERS_AT_ONCE // width) * every)
     readings = -(-trials // every)
 
@@ -33,7 +33,7 @@ def columns(S: Backend, graph: Graph, emit: Collection[str], trials: int, every:
     return Columns(
         counts=np.zeros(2, np.int64),
         every=every,
-        prediction=np.zeros((trials, 1), S.scalar_dtype),
+        prediction=np.zeros((trials, symbols or 1), S.scalar_dtype),
         loss=np.empty(trials, S.scalar_dtype),
         path=paths("path" in emit or "simple_path" in emit, trials),
         simple_path=paths("simple_path" in emit, trials),
@@ -67,7 +67,8 @@ class Answers(NamedTuple):
         rows, column = self.rows(field), getattr(self.out, field)
         if field in PATHS:
             return named(self.graph, column, len(rows))
-        column = column[: len(rows)] if field in AFTER else column[rows].reshape(len(rows))
+        column = column[: len(rows)] if field in AFTER else column[rows]
+        column = column[:, 0] if field == "prediction" and not self.fields.symbols else column
         return (column != 0).astype(np.int64) if field == "prediction" and self.fields.decides else column
 
     def objects(self, field: str, convert: Any) -> Iterable[Any]:
@@ -77,6 +78,8 @@ class Answers(NamedTuple):
             return column  # type: ignore[no-any-return]
         if column.ndim == 1:
             return column.tolist() if column.dtype.kind == "i" else convert(column)  # type: ignore[no-any-return]
+        if field == "prediction":
+            return column.tolist() if column.dtype.kind == "f" else list(map(convert, column))
         names = list(self.graph.edges if field == "weights" else self.graph.inputs) if len(column) else []
         return [dict(zip(names, convert(row), strict=True)) for row in column]
 

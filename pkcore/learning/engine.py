@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pkcore import jit
-from pkcore.errors import DataError, OutOfRange, UsageError, suggestion
+from pkcore.errors import DataError, Full, OutOfRange, UsageError, suggestion
 from pkcore.learning import loop
 from pkcore.learning.answers import AFTER, BEFORE, PATHS, Answers, columns
 from pkcore.learning.readouts import Reader, read_after
@@ -30,13 +30,17 @@ class Engine:
     def __init__(self, graph: Graph, factory: Factory, S: Backend, seed: int) -> None:
         if "divide" not in S.properties:
             raise UsageError(f"the semiring {type(S).__name__} cannot divide, which learning needs")
-        self.graph, self.factory, self.seed, self.origin = graph, factory, np.uint64(seed % 2**64), S
+        self.given, self.factory, self.seed, self.origin = graph, factory, np.uint64(seed % 2**64), S
+        self.growths = 0
         self.build(S)
 
     def build(self, S: Backend) -> None:
-        graph = self.graph
         self.S = S
-        self.learner, self.fields = self.factory(graph, S)
+        self.learner: Any
+        self.learner, self.fields = self.factory(self.given, S)
+        self.graph = graph = self.fields.graph or self.given
+        for _ in range(self.growths):
+            self.grow()
         self.totals = Totals(np.zeros(2, np.int64), tally(S, 1))
         flow, scratch = np.zeros((2, len(graph.labels)), S.scalar_dtype)
         self.reader = Reader(Heaviest(S, S.zero, S.one), graph.labels, graph.longest, self.seed, flow, scratch)
@@ -53,6 +57,8 @@ class Engine:
         offered = [field for field in BEFORE + AFTER if field != "prediction" or field in self.fields.answers]
         if len(self.learner.members()) > 1:
             offered.remove("entropy")
+        if not self.learner.members():
+            offered = [field for field in offered if field not in PATHS + AFTER]
         if emit is None:
             emit = [*self.fields.answers, *["weights"] * (len(self.graph.edges) <= FEW_EDGES)]
             if self.fields.routes and self.graph.revisits:
@@ -69,11 +75,11 @@ class Engine:
         start, count = 0, len(batch.feedback)
         while start < count:
             batch = self.converted(batch)
-            out, t, fault = columns(self.S, self.graph, emit, count - start, every), self.t, None
+            out, t, fault = columns(self.S, self.graph, self.fields.symbols, emit, count - start, every), self.t, None
             args = self.S, self.graph.plan, self.learner, self.totals, batch, start, out, self.reader if reads else None
             try:
-                self.loops[reads](len(out.loss) * (self.graph.cost + 10), *args)
-            except (DataError, OutOfRange) as error:
+                self.loops[reads](len(out.loss) * (self.graph.cost * self.fields.effort + 10), *args)
+            except (DataError, OutOfRange, Full) as error:
                 fault = error
             if done := int(out.counts[loop.DONE]):
                 yield Answers(
@@ -85,7 +91,10 @@ class Engine:
                     out,
                 )
                 start += done
-            if isinstance(fault, OutOfRange) and self.S.scalar_dtype is np.float64:
+            if isinstance(fault, Full):
+                self.grow()
+                self.growths += 1
+            elif isinstance(fault, OutOfRange) and self.S.scalar_dtype is np.float64:
                 self.widen()
             elif fault is not None:
                 yield Refusal(start, fault if isinstance(fault, DataError) else DataError("the answer is not finite"))
@@ -93,7 +102,7 @@ class Engine:
 
     def read(self, emit: Collection[str]) -> Answers:
         """What can be read from the current weights."""
-        out = columns(self.S, self.graph, emit, 1, 1)
+        out = columns(self.S, self.graph, self.fields.symbols, emit, 1, 1)
         args = self.S, self.graph.plan, self.learner, self.reader
         self.read_after(self.graph.cost, *args, out, 0)
         return Answers(self.S, self.graph, range(self.t + 1, self.t + 2), np.zeros(1, bool), self.fields, out)
@@ -104,6 +113,9 @@ class Engine:
         (answers,) = self.run(batch, emit)
         self.totals.counts[TRIALS] = t
         return answers
+
+    def grow(self) -> None:
+        self.learner = self.learner.grown()  # only a learner that raises Full has it
 
     def widen(self) -> None:
         from pkcore.learning.widen import carry

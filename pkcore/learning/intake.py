@@ -1,14 +1,18 @@
 """From users' trials to a `Batch`. Compiled code checks nothing, so every check of a trial is here."""
 
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+import math
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any, TypeVar
 
 import numpy as np
 
 from pkcore.errors import DataError, UsageError, suggestion
-from pkcore.learning.rows import ABSENT, RowReader, Rows
+from pkcore.learning.ones import OnReader
+from pkcore.learning.rows import ABSENT, NO_INPUTS, RowReader, Rows
 from pkcore.learning.trials import Batch, Fields
 from pkcore.learning.values import scalars
+from pkcore.learning.vocabulary import Vocabulary
 from pkcore.names import Names
 from pkcore.protocols import Array, Backend
 
@@ -20,18 +24,31 @@ class Intake:
     def __init__(self, S: Backend, inputs: Names, fields: Fields, missing: str | None) -> None:
         if missing not in (None, "neutral"):
             raise UsageError(f"--missing can be neutral, not {missing!r}")
-        self.S, self.fields = S, fields
-        self.rows = RowReader(S, inputs, fields.values, sparse=missing == "neutral")
-        self.feedback = "y" if fields.outcome else fields.values
-        self.reads = ("x", "on", "y") if fields.outcome else (fields.values,)
+        self.S, self.fields, self.inputs = S, fields, inputs
+        self.rows = RowReader(S, inputs, fields.values or "x", sparse=fields.sparse or missing == "neutral")
+        self.on, self.routes = OnReader(S, inputs), RowReader(S, inputs, "route", sparse=False)
+        self.feedback = "y" if fields.outcome else fields.values or ""
+        values = {"x": ("x", "on"), None: ()}.get(fields.values, (fields.values,))
+        self.reads: tuple[str, ...] = tuple(filter(None, (*values, fields.outcome and "y", fields.extra)))
         self.refuses = (*(field for field in FEEDBACK if field not in self.reads), "for")
+
+    @contextmanager
+    def tentatively(self, keep: bool = True) -> Iterator[None]:
+        """Names that are first met in here take no inputs if it fails, or without `keep`."""
+        kept: float = len(self.inputs.places) if isinstance(self.inputs, Vocabulary) else 0
+        try:
+            yield
+            kept = math.inf if keep else kept
+        finally:
+            if isinstance(self.inputs, Vocabulary):
+                self.inputs.forget(kept)
 
     def check_fields(self, given: Collection[str]) -> None:
         for field in self.refuses:
             if field in given and field == "for":
                 raise DataError("late feedback, with the field 'for', is not supported")
             if field in given:
-                reads = " and ".join(repr(name) for name in self.reads if name != "on")
+                reads = " and ".join(repr(name) for name in self.reads if name not in ("on", self.fields.extra))
                 raise DataError(f"this learner does not read {field!r}; it reads {reads}")
         if self.feedback not in given:
             for field in given:
@@ -41,35 +58,78 @@ class Intake:
 
     def columns(self, given: Mapping[str, Any]) -> Batch:
         """Each field that the learner reads has an item for every trial, which may be ABSENT."""
-        outcomes = given[self.feedback]
-        listed = not isinstance(outcomes, np.ndarray) and type(ABSENT) in set(map(type, outcomes))
-        feedback = np.array([item is not ABSENT for item in outcomes]) if listed else np.ones(len(outcomes), bool)
+        feedback, outcomes = present(given[self.feedback])
         y = np.full(len(feedback), self.S.number(0), self.S.scalar_dtype)
         if self.fields.outcome:
-            y[feedback] = self.outcomes([item for item in outcomes if item is not ABSENT] if listed else outcomes)
-        rows = self.instances(given) if self.fields.outcome else self.rows.read(outcomes)
+            y[feedback] = self.outcomes(outcomes)
+        rows = self.values(given)
         if self.fields.values == "factor" and len(rows.x) and rows.x.min() < 0:
             raise DataError(f"the factor {rows.x.min()} is negative")
-        return Batch(*rows, y, feedback)
+        self.check_range("x", rows.x)
+        return Batch(*rows, y, feedback, *self.extras(given.get(self.fields.extra or "", ()), len(y)))
 
-    def instances(self, given: Mapping[str, Any]) -> Rows:
-        x, on = given["x"], given["on"]
-        if set(map(type, on)) != {type(ABSENT)} or (
-            not isinstance(x, np.ndarray) and type(ABSENT) in set(map(type, x))
-        ):
-            if any((row is ABSENT) == (ones is ABSENT) for row, ones in zip(x, on, strict=True)):
-                raise DataError("a trial needs x or on, and not both")
-            full = {} if self.rows.sparse else dict.fromkeys(self.rows.inputs, 0)
-            x = [full | self.rows.ones(ones) if row is ABSENT else row for row, ones in zip(x, on, strict=True)]
-        return self.rows.read(x)
+    def values(self, given: Mapping[str, Any]) -> Rows:
+        if self.fields.values is None:
+            none = np.zeros(len(given["y"]) + 1, np.int64)
+            return Rows(scalars(self.S, []), none, NO_INPUTS, none)
+        if self.fields.values != "x":
+            return self.rows.read(given[self.fields.values])
+        x, on = present(given["x"])[0], present(given["on"])[0]
+        if x.all() and not on.any():
+            return self.rows.read(given["x"])
+        if on.all() and not x.any():
+            return self.on.read(given["on"])
+        raise DataError("a trial needs x or on, and not both")  # a batch that has some of each is split by this
 
-    def outcomes(self, given: Sequence[Any]) -> Array:
+    def outcomes(self, given: Any) -> Array:
         if self.fields.outcome == "real":
-            return scalars(self.S, given)
-        y = scalars(self.S, [int(item) if isinstance(item, bool | np.bool_) else item for item in given])
+            return self.check_range("y", scalars(self.S, given))
+        if isinstance(given, np.ndarray) and given.dtype == bool:
+            given = given.astype(np.int64)
+        elif not isinstance(given, np.ndarray) and set(map(type, given)) & {bool, np.bool_}:
+            given = [int(item) if isinstance(item, bool | np.bool_) else item for item in given]
+        if self.fields.outcome == "symbol":
+            return self.symbols("y", given)
+        y = scalars(self.S, given)
         if (bad := (y != 0) & (y != 1) & (y != -1)).any():
             raise DataError(f"y must be 0 or 1, −1 or 1, or false or true, not {y[bad][0]}")
         return np.where(y == 1, y, 0 * y + 0)
+
+    def symbols(self, field: str, given: Any) -> Array:
+        y = scalars(self.S, given)
+        if (bad := (y < 0) | (y >= self.fields.symbols) | (y % 1 != 0)).any():
+            raise DataError(f"{field} holds {y[bad][0]}, but the symbols are 0 to {self.fields.symbols - 1}")
+        return y
+
+    def check_range(self, field: str, values: Array) -> Array:
+        if self.fields.within and len(values):
+            low, high = self.fields.within
+            for value in (values.min(), values.max()):
+                if not self.S.number(low) <= value <= self.S.number(high):
+                    raise DataError(f"{field} holds {value}, which is outside this learner's range [{low}, {high}]")
+        return values
+
+    def extras(self, given: Any, count: int) -> tuple[Array, Array]:
+        has, rows = present(given)
+        lengths, values = np.zeros(count + 1, np.int64), scalars(self.S, [])
+        if len(rows) and self.fields.extra == "route":
+            values, lengths[1:][has] = self.routes.dense(rows, 0).reshape(-1), len(self.inputs)
+        elif len(rows):
+            if not set(map(type, rows)) <= {list, tuple, np.ndarray}:
+                raise DataError("context must be an array of symbols")
+            values = self.symbols("context", [symbol for row in rows for symbol in (0, *row)])
+            lengths[1:][has] = [1 + len(row) for row in rows]
+        return values, np.cumsum(lengths)
+
+
+def present(items: Any) -> tuple[Array, Any]:
+    """Which items are not ABSENT, and those items."""
+    kinds = {None} if isinstance(items, np.ndarray) else set(map(type, items))
+    if type(ABSENT) not in kinds:
+        return np.ones(len(items), bool), items
+    if len(kinds) == 1:
+        return np.zeros(len(items), bool), []
+    return np.array([item is not ABSENT for item in items]), [item for item in items if item is not ABSENT]
 
 
 def pieces(items: Any, gather: Callable[[Any], T], start: int = 0) -> Iterator[tuple[int, T | DataError]]:

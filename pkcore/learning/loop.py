@@ -1,18 +1,19 @@
 """The way of a trial: draw, attempt, accept, read out. A single trial is a batch of one."""
 
 import math
+from typing import Any
 
 from pkcore.errors import OutOfRange
 from pkcore.learning.readouts import Columns, Reader, read_after, read_before, room
 from pkcore.learning.totals import TRIALS, WITH_FEEDBACK, Totals, add
 from pkcore.learning.trials import Batch, trial_of
-from pkcore.protocols import Backend, Learner, Plan
+from pkcore.protocols import Backend, Plan
 
 DONE, READ = 0, 1
 
 
 def run(
-    S: Backend, G: Plan, learner: Learner, totals: Totals, batch: Batch, start: int, out: Columns, reader: Reader | None
+    S: Backend, G: Plan, learner: Any, totals: Totals, batch: Batch, start: int, out: Columns, reader: Reader | None
 ) -> None:
     """Answer trials from `start` on, while `out` has room. After an exception, `out.counts` names the refused one."""
     for i in range(len(out.loss)):

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pkcore.chance import fork, uniform
-from pkcore.protocols import Array, Backend, Learner, Plan
+from pkcore.protocols import Array, Backend, PathLearner, Plan
 
 
 class Paths(NamedTuple):
@@ -46,7 +46,7 @@ def room(reader: Reader, paths: Paths, i: int) -> bool:
     return len(paths.ends) == 0 or paths.ends[i] + reader.longest <= len(paths.edges)
 
 
-def read_before(S: Backend, G: Plan, learner: Learner, reader: Reader, t: int, out: Columns, i: int) -> None:
+def read_before(S: Backend, G: Plan, learner: PathLearner, reader: Reader, t: int, out: Columns, i: int) -> None:
     if len(out.path.ends):
         path = out.path.edges[out.path.ends[i] :]
         length = draw(S, G, learner, fork(reader.seed, t), path[: reader.longest])
@@ -56,7 +56,7 @@ def read_before(S: Backend, G: Plan, learner: Learner, reader: Reader, t: int, o
             ends[i + 1] = ends[i] + G.erase(learner.members()[0], path[:length], edges[ends[i] :])
 
 
-def read_after(S: Backend, G: Plan, learner: Learner, reader: Reader, out: Columns, i: int) -> None:
+def read_after(S: Backend, G: Plan, learner: PathLearner, reader: Reader, out: Columns, i: int) -> None:
     if len(out.marginals) or len(out.entropy) or (len(out.weights) and len(learner.members()) > 1):
         flows(S, G, learner, reader.flow, reader.scratch)
     if len(out.marginals):
@@ -70,7 +70,7 @@ def read_after(S: Backend, G: Plan, learner: Learner, reader: Reader, out: Colum
         ends[i + 1] = ends[i] + best(S, reader.heaviest, G, learner, edges[ends[i] :])
 
 
-def draw(S: Backend, G: Plan, learner: Learner, stream: np.uint64, out: Array) -> int:
+def draw(S: Backend, G: Plan, learner: PathLearner, stream: np.uint64, out: Array) -> int:
     members, chosen, left = learner.members(), 0, uniform(stream, 0)
     for i in range(len(members)):
         if left >= 0 and learner.share(S, i) > 0:
@@ -79,7 +79,7 @@ def draw(S: Backend, G: Plan, learner: Learner, stream: np.uint64, out: Array) -
     return G.draw(S, members[chosen], fork(stream, 1), out)
 
 
-def best(S: Backend, R: Any, G: Plan, learner: Learner, out: Array) -> int:
+def best(S: Backend, R: Any, G: Plan, learner: PathLearner, out: Array) -> int:
     members, heaviest = learner.members(), 0
     for i in range(len(members)):
         if learner.share(S, i) > learner.share(S, heaviest):
@@ -87,7 +87,7 @@ def best(S: Backend, R: Any, G: Plan, learner: Learner, out: Array) -> int:
     return G.best(R, members[heaviest], out)
 
 
-def flows(S: Backend, G: Plan, learner: Learner, out: Array, scratch: Array) -> None:
+def flows(S: Backend, G: Plan, learner: PathLearner, out: Array, scratch: Array) -> None:
     members = learner.members()
     for i in range(len(members)):
         G.flows(S, members[i], scratch)
@@ -104,7 +104,7 @@ def marginals(S: Backend, G: Plan, flow: Array, out: Array) -> None:
             out[G.reads[e]] += flow[e]
 
 
-def weights(S: Backend, G: Plan, learner: Learner, flow: Array, labels: Array, out: Array) -> None:
+def weights(S: Backend, G: Plan, learner: PathLearner, flow: Array, labels: Array, out: Array) -> None:
     """By name. A mix needs its flows in `flow`; either way, that array is overwritten."""
     members = learner.members()
     if len(members) == 1:

@@ -9,6 +9,7 @@ import numpy as np
 
 from pkcore.errors import DataError, listing
 from pkcore.learning.values import packed, scalars
+from pkcore.learning.vocabulary import Vocabulary
 from pkcore.names import Names
 from pkcore.protocols import Array, Backend
 
@@ -61,7 +62,11 @@ class RowReader:
                 given = set(map(str, row.keys()))
                 raise DataError(
                     f"{self.field} leaves out {listing((name for name in self.inputs if name not in given), 5)}; "
-                    f"to count them as {int(self.field == 'factor')}, use --missing neutral"
+                    + (
+                        "it must cover every edge"
+                        if self.field == "route"
+                        else f"to count them as {int(self.field == 'factor')}, use --missing neutral"
+                    )
                 )
         single = len(rows) == 1 and isinstance(literals[0], list | np.ndarray)
         x = scalars(self.S, literals[0] if single else list(chain.from_iterable(literals)))
@@ -84,6 +89,8 @@ class RowReader:
             return list(row.keys()), [value for _, value in row.items()]
         if not (row.ndim == 1 if isinstance(row, np.ndarray) else isinstance(row, list | tuple)):
             raise DataError(f"{self.field} must be an array with a number for each input, or an object by name")
+        if isinstance(self.inputs, Vocabulary):
+            raise DataError(f"with open names, {self.field} must be an object")
         if len(row) != len(self.inputs):
             raise DataError(f"{self.field} has {len(row):,} values, but the graph has {len(self.inputs):,} inputs")
         return (), row
@@ -107,18 +114,3 @@ class RowReader:
             if row is ABSENT:
                 table[i] = self.S.number(absent)
         return table
-
-    def ones(self, row: Any) -> dict[str, int]:
-        """The object that a list of the inputs that are 1, by position or by name, is short for."""
-        if not isinstance(row, list | tuple | set | np.ndarray):
-            raise DataError("on must be an array of the inputs that are 1")
-        return dict.fromkeys(map(self.name, row), 1)
-
-    def name(self, item: Any) -> str:
-        if isinstance(item, str):
-            return item
-        if isinstance(item, bool) or not isinstance(item, int | np.integer) or not 0 <= item < len(self.inputs):
-            raise DataError(
-                f"on holds {item!r}, which is neither a name nor a position from 0 to {len(self.inputs) - 1}"
-            )
-        return str(self.inputs[item])

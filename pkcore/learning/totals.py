@@ -9,7 +9,7 @@ from pkcore import jit
 from pkcore.numbers.doubles import two_sum
 from pkcore.numbers.selective import Shortest
 from pkcore.plans import evaluate
-from pkcore.protocols import Array, Backend, Graph, Learner, Plan, Scalar
+from pkcore.protocols import Array, Backend, Graph, Plan, RegretLearner, Scalar
 
 TRIALS, WITH_FEEDBACK = 0, 1
 
@@ -48,7 +48,7 @@ class Summary(NamedTuple):
         return None if self.best_loss is None else self.loss - self.best_loss
 
 
-def summary(S: Backend, graph: Graph, learner: Learner, totals: Totals, regret: bool) -> Summary:
+def summary(S: Backend, graph: Graph, learner: RegretLearner, totals: Totals, regret: bool) -> Summary:
     best = None
     if regret:
         losses = np.empty(len(graph.inputs), S.scalar_dtype)
@@ -59,6 +59,6 @@ def summary(S: Backend, graph: Graph, learner: Learner, totals: Totals, regret: 
     return Summary(trials, with_feedback, np.add(*totals.loss)[0], best)
 
 
-def hindsight(S: Backend, G: Plan, learner: Learner, out: Array) -> None:
+def hindsight(S: Backend, G: Plan, learner: RegretLearner, out: Array) -> None:
     for i in range(len(out)):
         out[i] = learner.hindsight(S, G, i)

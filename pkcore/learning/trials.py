@@ -1,14 +1,16 @@
 """Trials as learners see them."""
 
-from typing import NamedTuple
+from collections.abc import Callable, Iterator
+from fractions import Fraction
+from typing import Any, NamedTuple
 
-from pkcore.protocols import Array, Scalar
+from pkcore.protocols import Array, Graph, Scalar
 
 
 class Fields(NamedTuple):
     """What a learner reads from a trial, and what it answers."""
 
-    values: str
+    values: str | None
     """The field with a value per input: "loss" or "factor", which are feedback, or "x", which has an `outcome`."""
     answers: tuple[str, ...]
     """Its default answer, from "prediction", "path" and "loss"."""
@@ -17,9 +19,23 @@ class Fields(NamedTuple):
     routes: bool = False
     """Whether its path is a route to take, and so comes without its loops by default."""
     outcome: str | None = None
-    """What `y` is: "real", or "binary", which the learner sees as 0 or 1."""
+    """What `y` is: "real"; "binary", which the learner sees as 0 or 1; or "symbol", one of `symbols`."""
     decides: bool = False
     """Whether the prediction is a decision, 0 or 1."""
+    symbols: int = 0
+    """The size of the alphabet, if the prediction is a probability for each symbol."""
+    sparse: bool = False
+    """Whether `x` may leave inputs out, without --missing."""
+    within: tuple[Fraction, Fraction] | None = None
+    """The range of `x`, and of a real `y`."""
+    extra: str | None = None
+    """One more field, which a trial may have: "route" or "context"."""
+    graph: Graph | None = None
+    """The graph that its weights are on, if that is not the one that it was given."""
+    effort: int = 1
+    """Roughly how many sweeps of the graph a trial costs."""
+    examples: Callable[[Any], Iterator[dict[str, Any]]] | None = None
+    """Endless trials for `pk simulate` from a NumPy generator, if it needs a kind of its own."""
 
 
 class Trial(NamedTuple):
@@ -28,10 +44,12 @@ class Trial(NamedTuple):
     at: Array
     y: Scalar
     feedback: bool
+    extra: Array
+    """A route's value for each input, or a context's symbols after a leading 0. Empty if the trial has neither."""
 
 
 class Batch(NamedTuple):
-    """Trial i has the values x[x_ends[i] : x_ends[i + 1]], and likewise for `at`."""
+    """Trial i has the values x[x_ends[i] : x_ends[i + 1]], and likewise for `at` and `extra`."""
 
     x: Array
     x_ends: Array
@@ -39,11 +57,13 @@ class Batch(NamedTuple):
     at_ends: Array
     y: Array
     feedback: Array
+    extra: Array
+    extra_ends: Array
 
 
 def trial_of(batch: Batch, i: int) -> Trial:
     x, at = batch.x[batch.x_ends[i] : batch.x_ends[i + 1]], batch.at[batch.at_ends[i] : batch.at_ends[i + 1]]
-    return Trial(x, at, batch.y[i], batch.feedback[i])
+    return Trial(x, at, batch.y[i], batch.feedback[i], batch.extra[batch.extra_ends[i] : batch.extra_ends[i + 1]])
 
 
 def input_of(trial: Trial, j: int) -> int:

@@ -15,6 +15,7 @@ from pkcore.errors import DataError
 from pkcore.protocols import Backend
 
 FAULTS = (msgspec.DecodeError, UnicodeDecodeError, RecursionError)
+KINDS = {"y": Any, "context": Any, "on": list[int | str] | UnsetType}
 MAYBE_TINY = re.compile(rb"[eE]-0*[1-9]\d\d|\.0{200}")
 
 
@@ -30,7 +31,7 @@ class Records:
         row: Any = list[float | str] | dict[str, float | str] | UnsetType if self.typed else Any
         fields: list[Any] = [
             ("id", Raw | UnsetType, UNSET),
-            *((name, Any if name in ("y", "on") else row, UNSET) for name in self.values),
+            *((name, KINDS.get(name, row), UNSET) for name in self.values),
         ]
         fields += [(f"refused_{i}", UnsetType, msgspec.field(default=UNSET, name=n)) for i, n in enumerate(refused)]
         self.record = msgspec.json.Decoder(

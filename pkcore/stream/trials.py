@@ -1,6 +1,7 @@
 """The event loop of `pk stream`: decode what has arrived, step, encode. It knows no learner by name."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from operator import attrgetter
 from typing import Any
 
@@ -12,6 +13,7 @@ from pkcore.learning.answers import Answers
 from pkcore.learning.engine import Refusal
 from pkcore.learning.intake import pieces
 from pkcore.learning.trials import Batch
+from pkcore.learning.vocabulary import Vocabulary
 from pkcore.model import Model
 from pkcore.stream.lines import Lines
 from pkcore.stream.records import Records, has_tiny, ids
@@ -28,7 +30,14 @@ class TrialStream:
 
     def answer_lines(self, lines: Lines) -> Iterator[bytes | tuple[int, DataError]]:
         """Encoded answers and, for each bad line, its number and fault; all in the input's order."""
-        for offset, piece in pieces(lines.texts, self.decoded):
+        # An answer that lists inputs must not show a name that only a later line brings.
+        step = (
+            1
+            if isinstance(self.intake.inputs, Vocabulary) and set(self.emit) - {"prediction", "loss"}
+            else len(lines.texts)
+        )
+        starts = range(0, len(lines.texts), step)
+        for offset, piece in chain.from_iterable(pieces(lines.texts[i : i + step], self.decoded, i) for i in starts):
             if isinstance(piece, DataError):
                 yield lines.numbers[offset], piece
                 continue
@@ -42,6 +51,10 @@ class TrialStream:
                     done += len(answers.t)
 
     def decoded(self, texts: list[bytes]) -> tuple[Batch, list[Any]]:
+        with self.intake.tentatively():
+            return self.checked(texts)
+
+    def checked(self, texts: list[bytes]) -> tuple[Batch, list[Any]]:
         records = self.records.decode(texts)
         batch = self.intake.columns({field: list(map(attrgetter(field), records)) for field in self.intake.reads})
         for i in (~batch.feedback).nonzero()[0]:

@@ -34,6 +34,8 @@ class Expression:
     """Digraphs that stand as leaves. Their inputs and names are the expression's."""
     dropped: int = 0
     is_dual: bool = False
+    family: str | None = None
+    """For the learners that are made for one family."""
 
     def has(self, *kinds: int) -> bool:
         return bool(np.isin(self.nodes[KIND], kinds).any())
@@ -44,7 +46,7 @@ class Expression:
             raise UsageError("only a series-parallel graph has a dual, and this has a star or a digraph in it")
         nodes = self.nodes.copy()
         nodes[KIND] = np.array([LEAF, COMPONENT, CONCAT, UNION, COPIES, POWER])[nodes[KIND]]
-        return replace(self, nodes=nodes, is_dual=not self.is_dual)
+        return replace(self, nodes=nodes, is_dual=not self.is_dual, family=None)
 
 
 class Builder:

@@ -25,6 +25,7 @@ class Tree:
 
     def __init__(self, expression: Expression, *, prior: str | None = None) -> None:
         self.expression, self.inputs, self.edges = expression, expression.inputs, expression.names
+        self.family = expression.family
         self.starred, digraphs = expression.has(STAR), [Digraph(part) for part in expression.components]
         self.cyclic = self.revisits = self.starred or any(graph.cyclic for graph in digraphs)
         self.dropped = expression.dropped + sum(graph.dropped for graph in digraphs)
@@ -82,14 +83,22 @@ class Tree:
         """The digraph of figures 3 and 9, with every n-fold copy written out."""
         return as_network(self.expression)
 
+    def primal(self) -> Network:
+        """The graph whose prunings these paths are, with its edges in order from the sink up."""
+        if not self.expression.is_dual or self.expression.has(POWER, COPIES):
+            raise UsageError(
+                "this needs the dual of a tree or a series-parallel graph, without n-fold nodes: dual:SPEC"
+            )
+        return Digraph(as_network(self.expression.dual()), prior="paths").network()
+
     def workspace(self, R: Semiring) -> Work:
         if self.starred and "star" not in R.properties:
             raise UsageError(f"the semiring {type(R).__name__} has no star, which this expression needs")
         sums = Sums(*(np.zeros(size, R.dtype) for size in (len(self.inputs) + 1, 0, len(self.plan.kind))))
         return Work(sums, self.inner and self.inner.workspace(R))
 
-    def start(self, S: Backend, prior: str | None = None) -> TreeWeights:
-        if (prior := prior or self.prior) == "paths" and self.cyclic:
+    def start(self, S: Backend) -> TreeWeights:
+        if (prior := self.prior) == "paths" and self.cyclic:
             raise UsageError("--prior paths diverges under a star or on cycles; use --prior local")
         n, size, zero = len(self.inputs), len(self.plan.kind), S.number(0)
         kept = np.zeros(size, S.scalar_dtype)
@@ -104,7 +113,7 @@ class Tree:
             stale_nodes=np.zeros(size, np.uint32),
             stale_inputs=np.zeros(n, np.uint32),
             kept=kept,
-            inner=self.inner and self.inner.blank(S, "paths" if prior == "paths" else None),
+            inner=self.inner and self.inner.blank(S),
             spare=self.workspace(S).sums,
             values=np.full(n, zero, S.scalar_dtype),
             means=np.full(size, zero, S.scalar_dtype),

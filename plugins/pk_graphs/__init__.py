@@ -5,7 +5,12 @@ from pkcore import hookimpl
 
 @hookimpl
 def pk_graphs() -> dict[str, str]:
-    modules = {"networks": "experts grid choose", "expressions": "subset polynomial winnow tree dual", "regex": "regex"}
+    modules = {
+        "networks": "experts grid choose",
+        "expressions": "subset polynomial winnow tree dual",
+        "regex": "regex",
+        "contexts": "contexts",
+    }
     return {name: f"pk_graphs.{module}:{name}" for module, names in modules.items() for name in names.split()}
 
 

@@ -1,5 +1,7 @@
 """Families that are regular expressions. Their inputs are numbered from 0."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from pkcore import Builder, Dual, Expression, UsageError, check_size, described
@@ -16,7 +18,7 @@ def subset(*, n: int) -> Expression:
     """A path for each subset of n inputs: ∏ (1 + x_i), as in (3.1)."""
     positive(n=n)
     b = Builder()
-    return b.finish(b.concat(b.union(b.rows(b.leaves(range(n)), b.epsilons(n)))), n)
+    return replace(b.finish(b.concat(b.union(b.rows(b.leaves(range(n)), b.epsilons(n)))), n), family="subset")
 
 
 def polynomial(*, n: int, degree: int, homogeneous: bool = False) -> Expression:
@@ -28,7 +30,7 @@ def polynomial(*, n: int, degree: int, homogeneous: bool = False) -> Expression:
 
 def winnow(*, n: int) -> Expression:
     """(Σ x_i)^n, the graph of the two Winnows (section 9)."""
-    return polynomial(n=n, degree=n, homogeneous=True)
+    return replace(polynomial(n=n, degree=n, homogeneous=True), family="winnow")
 
 
 def tree(*, depth: int, arity: int = 2, stem: bool = False) -> Expression:

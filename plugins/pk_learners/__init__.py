@@ -5,4 +5,13 @@ from pkcore import hookimpl
 
 @hookimpl
 def pk_learners() -> dict[str, str]:
-    return {name: f"pk_learners.{name}:{name}" for name in ("bayes", "eg", "hedge")}
+    modules = {name: name for name in ("bayes", "hedge", "eg", "pruning", "ctw")} | {
+        "disjunctions": "beg winnow normalized-winnow",
+        "additive": "gd perceptron",
+        "direct": "halving weighted-majority eg-pm",
+    }
+    return {
+        name: f"pk_learners.{module}:{name.replace('-', '_')}"
+        for module, names in modules.items()
+        for name in names.split()
+    }

@@ -1,0 +1,33 @@
+"""Inputs whose names are not known in advance: each new name takes the next free input."""
+
+from collections.abc import Sequence
+
+from pkcore.errors import DataError
+from pkcore.names import Names
+from pkcore.protocols import Array
+
+
+class Vocabulary(Names):
+    """An input that is still free is called #i."""
+
+    def __init__(self, size: int) -> None:
+        self.words = [f"#{i}" for i in range(size)]
+        super().__init__(self.words)
+        self.places = {}
+
+    def positions(self, names: Sequence[str]) -> Array:
+        for name in dict.fromkeys(names):
+            if name not in self.places:
+                if len(self.places) == len(self):
+                    raise DataError(f"{name!r} is a new name, but all {len(self):,} inputs are taken; use a larger n")
+                if name[:1] == "#" and name[1:].isdigit():
+                    raise DataError(f"{name!r} is how an input without a name is written, so it cannot be a name")
+                self.words[len(self.places)] = name
+                self.places[name] = len(self.places)
+        return super().positions(names)
+
+    def forget(self, kept: float) -> None:
+        """Free the inputs that were taken last."""
+        while len(self.places) > kept:
+            _, i = self.places.popitem()
+            self.words[i] = f"#{i}"
