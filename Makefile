@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint bench
+.PHONY: demo test lint bench slides
 
 demo: .venv/installed-core
 	$(BIN)/pk stream --graph examples/network.csv --learner hedge:eta=1 examples/delays.jsonl
@@ -17,6 +17,9 @@ lint: .venv/installed-lint
 
 bench: .venv/installed-bench
 	$(BIN)/pytest bench --benchmark-quiet $(ARGS)
+
+slides: .venv/installed-examples
+	$(BIN)/python examples/slides.py slides.png
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -16,7 +16,21 @@ from pkcore.names import Names
 from pkcore.numbers.literals import rational
 from pkcore.numbers.selective import Shortest
 from pkcore.plans import evaluate, restart, spread
-from pkcore.protocols import Array, Backend, Graph, Learner, LossUpdate, Plan, Scalar, Semiring, Update, Weight, Weights
+from pkcore.protocols import (
+    Array,
+    Backend,
+    Graph,
+    Learner,
+    LossUpdate,
+    PathLearner,
+    Plan,
+    RegretLearner,
+    Scalar,
+    Semiring,
+    Update,
+    Weight,
+    Weights,
+)
 from pkcore.trees.expression import Builder, Expression, named_by_input
 from pkcore.trees.tree import Tree
 
@@ -39,8 +53,10 @@ __all__ = [
     "Multiplicative",
     "Names",
     "Network",
+    "PathLearner",
     "PkError",
     "Plan",
+    "RegretLearner",
     "Scalar",
     "Semiring",
     "Shortest",

@@ -4,6 +4,7 @@ import json
 import subprocess
 import sys
 
+import pkcore
 from conftest import USERS_ENVIRONMENT
 
 LEARNER = """
@@ -60,3 +61,16 @@ pkcore.Model("experts:n=2", "hedge").learn(loss=[1, 0])
 print(sorted({"numba", "mpmath", "gmpy2"} & set(sys.modules)))
 """
     assert python(script, tmp_path).communicate()[0] == b"[]\n"
+
+
+def test_graphs_are_built_the_same_compiled(monkeypatch):
+    def built():
+        network = pkcore.graph("regex:(a+b c)^3%2 (" + "+".join("defghijklm") + ")").network()
+        graphs = [pkcore.graph("regex:a (b* c)*").network(), pkcore.Dual(network)]
+        return repr([pkcore.graph(network, undirected=True, max_hops=6).plan, *(pkcore.graph(g).plan for g in graphs)])
+
+    plans = set()
+    for compiled in ("never", "always"):
+        monkeypatch.setenv("PK_COMPILE", compiled)
+        plans.add(built())
+    assert len(plans) == 1

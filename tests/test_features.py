@@ -45,7 +45,8 @@ def test_eg_pm(backend):
 def test_weighted_majority(backend):
     model, w = Model(GRAPH, "weighted-majority:beta=3/7", backend=backend), [1] * 7
     for x, y in trials([0, 1]):
-        assert model.learn(x=x, y=y)["prediction"] == (2 * mp.fdot(w, X := FEATURES(x)) >= sum(w))
+        X = FEATURES(x)
+        assert model.learn(x=x, y=y)["prediction"] == (2 * mp.fdot(w, X) >= sum(w))
         w = [v * (mp.mpf(3) / 7) ** abs(y - X_P) for v, X_P in zip(w, X, strict=True)]
 
 

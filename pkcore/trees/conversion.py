@@ -86,8 +86,8 @@ def wire(nodes: Array, root: int, pieces: Array) -> int:
         kind, child, left = nodes[KIND, v], int(nodes[CHILD, v]), int(nodes[VALUE, v])
         if kind == STAR:  # merging any two of its vertices would let paths leak between neighbouring stars
             hub, inside, vertices = vertices, vertices + 1, vertices + 3
-            for ends in ((s, hub), (hub, inside), (inside + 1, hub), (hub, t)):
-                count = put(pieces, count, NONE, ends[0], ends[1])
+            count = put(pieces, put(pieces, count, NONE, s, hub), NONE, hub, t)
+            count = put(pieces, put(pieces, count, NONE, hub, inside), NONE, inside + 1, hub)
             count = put(pieces, count, child, inside, inside + 1)
             continue
         while child != NONE and count <= pieces.shape[1]:
