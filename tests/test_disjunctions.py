@@ -113,3 +113,15 @@ def test_a_prediction_takes_no_input_for_a_new_word():
     model = Model("subset:n=1", "beg", open_names=True)
     assert model.predict(on=["this"]) == {"prediction": 1}
     assert list(model.learn(on=["that"], y=1)["weights"]) == ["that"]
+
+
+def test_on_as_json(pk):
+    good = ["[]", "[ 2 , 0,2 ]", "[ ]", '["1", 0]', "[1]"]
+    bad = ["[[0]]", "[0,[1]]", "[3]", "[-1]", "[1.0]", "[true]", "[0,true]", "1", "null", f"[{'9' * 30}]"]
+    command = "stream -g experts:n=3 -l eg:eta=0 --on-error skip --backend exact --emit prediction"
+
+    def answers(rows):
+        return [a.get("prediction") for a in pk(command, "".join(f'{{"on":{row}}}\n' for row in rows)).answers]
+
+    assert answers(good[:3]) == ["0", "2/3", "0"]
+    assert answers(good + bad) == ["0", "2/3", "0", "2/3", "1/3", *[None] * len(bad)]

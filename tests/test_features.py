@@ -100,7 +100,8 @@ def test_a_store_that_has_grown_survives_the_move_to_unbounded_exponents():
 def test_the_slides_experiment(tmp_path, capsys):
     runpy.run_path(Path(__file__).parent.parent / "examples/slides.py")["main"](tmp_path / "slides.png")
     gd, eg = (float(line.split()[-1]) for line in capsys.readouterr().out.splitlines())
-    assert 490 < gd < 545 and 80 < eg < 82.5 and (tmp_path / "slides.png").stat().st_size > 10_000
+    assert abs(gd - 768 * (1 - (255 / 256) ** 300)) < 25  # what GD loses in expectation, as it only memorises
+    assert 80 < eg < 82.5 and (tmp_path / "slides.png").stat().st_size > 10_000
 
 
 SETTINGS = {

@@ -1,10 +1,13 @@
 """The field `on`: the inputs that are 1, by position or by name."""
 
-from array import array
+from contextlib import suppress
+from functools import cached_property
 from itertools import chain
 from typing import Any
 
+import msgspec
 import numpy as np
+from msgspec import Raw
 
 from pkcore import jit
 from pkcore.errors import DataError
@@ -18,28 +21,45 @@ class OnReader:
     def __init__(self, S: Backend, inputs: Names) -> None:
         self.S, self.inputs, self.seen, self.once = S, inputs, np.zeros(len(inputs), bool), jit.Tiered(once)
 
+    @cached_property
+    def parser(self) -> Any:
+        import simdjson
+
+        return simdjson.Parser()  # kept, for the sake of its buffers
+
     def read(self, rows: Any) -> Rows:
         items: Any
-        if isinstance(rows, np.ndarray) and rows.ndim == 2:
+        if isinstance(rows[0], Raw):
+            items, at_ends = self.from_json(rows)
+        elif isinstance(rows, np.ndarray) and rows.ndim == 2:
             items, at_ends = rows.reshape(-1), np.arange(len(rows) + 1) * rows.shape[1]
-        elif set(map(type, rows)) <= {list, tuple, np.ndarray}:
-            items, at_ends = list(chain.from_iterable(rows)), ends(map(len, rows), len(rows))
         else:
-            raise DataError("on must be an array of the inputs that are 1")
+            items, at_ends = flattened(rows)
         at = self.positions(items)
         at = at[: self.once(len(at) / 10, at, at_ends, self.seen)]
         return Rows(np.full(len(at), self.S.number(1), self.S.scalar_dtype), at_ends, at, at_ends)
 
+    def from_json(self, rows: list[Raw]) -> tuple[Any, Array]:
+        """Where every row holds positions alone, simdjson reads them without making Python's integers."""
+        text = b"[%b]" % b",".join(rows)
+        # It has no wheel for Python 3.14, refuses all that is no integer, and would flatten nested arrays silently.
+        with suppress(ImportError, TypeError, ValueError, RuntimeError):
+            document = self.parser.parse(text)
+            items = np.frombuffer(document.as_buffer(of_type="i"), np.int64)
+            if np.count_nonzero(np.frombuffer(text, np.uint8) == ord("[")) == len(rows) + 1:
+                return items, ends(map(len, document), len(rows))
+        try:
+            return flattened(list(map(msgspec.json.decode, rows)))
+        except (msgspec.DecodeError, UnicodeDecodeError) as error:
+            raise DataError(f"on cannot be read: {error}") from None
+
     def positions(self, items: Any) -> Array:
-        if not isinstance(self.inputs, Vocabulary) and len(items) and not isinstance(items[0], bool | np.bool_):
-            try:
-                whole = isinstance(items, np.ndarray) and items.dtype.kind in "iu"
-                at = items.astype(np.int64) if whole else np.frombuffer(array("q", list(items)), np.int64)
-                if at.min() >= 0 and at.max() < len(self.inputs):
-                    return at
-            except (TypeError, OverflowError):
-                pass  # there are names, or a fault that `name` will find
-        return self.inputs.positions(items if set(map(type, items)) == {str} else list(map(self.name, items)))
+        kinds = {items.dtype.type} if isinstance(items, np.ndarray) else set(map(type, items))
+        if len(items) and not isinstance(self.inputs, Vocabulary) and all(np.dtype(k).kind in "iu" for k in kinds):
+            at = np.asarray(items)
+            if at.min() >= 0 and at.max() < len(self.inputs):
+                return at.astype(np.int64)
+        return self.inputs.positions(items if kinds == {str} else list(map(self.name, items)))
 
     def name(self, item: Any) -> str:
         whole = isinstance(item, int | np.integer) and not isinstance(item, bool)
@@ -50,15 +70,20 @@ class OnReader:
         return str(self.inputs[item])
 
 
+def flattened(rows: Any) -> tuple[list[Any], Array]:
+    if not set(map(type, rows)) <= {list, tuple, np.ndarray}:
+        raise DataError("on must be an array of the inputs that are 1")
+    return list(chain.from_iterable(rows)), ends(map(len, rows), len(rows))
+
+
 def once(at: Array, ends: Array, seen: Array) -> int:
     """Drop each row's repeats, in place: a word that occurs twice is on, and no more. Returns how many are left."""
     start = kept = 0
     for row in range(1, len(ends)):
         for j in range(start, ends[row]):
-            i = at[j]
-            at[kept] = i
-            kept += 0 if seen[i] else 1
-            seen[i] = True
+            if not seen[at[j]]:
+                seen[at[j]], at[kept] = True, at[j]
+                kept += 1
         for j in range(ends[row - 1], kept):
             seen[at[j]] = False
         start, ends[row] = ends[row], kept

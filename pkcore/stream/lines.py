@@ -7,7 +7,7 @@ from typing import NamedTuple
 from pkcore import limits
 from pkcore.errors import DataError
 
-CHUNK_BYTES = 2**18
+CHUNK_BYTES = 2**20
 
 
 class Lines(NamedTuple):

@@ -15,7 +15,7 @@ from pkcore.errors import DataError
 from pkcore.protocols import Backend
 
 FAULTS = (msgspec.DecodeError, UnicodeDecodeError, RecursionError)
-KINDS = {"y": Any, "context": Any, "on": list[int | str] | UnsetType}
+KINDS = {"y": Any, "context": Any, "on": Raw | UnsetType}
 MAYBE_TINY = re.compile(rb"[eE]-0*[1-9]\d\d|\.0{200}")
 
 

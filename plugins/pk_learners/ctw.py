@@ -30,6 +30,8 @@ class CTW(NamedTuple):
     context: Array
     way: Array
     """For each depth: μ, 1 − μ, and that node's probability of y."""
+    found: Array
+    """For each depth: the cells of y and of the context, if they exist."""
 
     def attempt(self, S: Backend, G: Any, trial: Trial, prediction: Array) -> Scalar:
         if self.used[NODES] + G.depth > len(self.nodes) or self.used[CELLS] + 2 * G.depth + 1 > len(self.cells):
@@ -46,17 +48,19 @@ class CTW(NamedTuple):
         for d in range(G.depth + 1):
             mu, rest = one, 0 * one
             if d < G.depth:
-                odds = self.odds[v] if v >= 0 else S.one
-                mu, rest = S.ratio(odds, S.plus(S.one, odds)), S.ratio(S.one, S.plus(S.one, odds))
+                odds = S.ratio(self.odds[v], S.one) if v >= 0 else one
+                rest = one / (one + odds)
+                mu = odds * rest if rest != 0 else one
             half = one / (2 * int(self.nodes[v, TOTAL] if v >= 0 else 0) + G.alphabet)
             cell, v, p_y = int(self.nodes[v, FIRST]) if v >= 0 else 0, -1, half
+            self.found[d, 0] = self.found[d, 1] = 0
             while cell:
                 symbol, share = self.cells[cell, SYMBOL], 2 * int(self.cells[cell, COUNT]) * half
                 prediction[symbol] += below * mu * share
                 if symbol == y:
-                    p_y = half + share
-                if symbol == self.context[d] and self.cells[cell, CHILD]:
-                    v = int(self.cells[cell, CHILD])
+                    p_y, self.found[d, 0] = half + share, cell
+                if symbol == self.context[d]:
+                    v, self.found[d, 1] = int(self.cells[cell, CHILD]) or -1, cell
                 cell = int(self.cells[cell, NEXT])
             self.way[d, 0], self.way[d, 1], self.way[d, 2] = mu, rest, p_y
             spread, below = spread + below * mu * half, below * rest
@@ -72,10 +76,10 @@ class CTW(NamedTuple):
         v = 0
         for d in range(G.depth + 1):
             self.nodes[v, TOTAL] += 1
-            self.cells[cell_of(self, v, int(trial.y)), COUNT] += 1
+            self.cells[self.found[d, 0] or cell_of(self, v, int(trial.y)), COUNT] += 1
             if d < G.depth:
                 self.odds[v] = S.times(self.odds[v], S.weight(self.way[d, 2]))  # (C.11)
-                cell = cell_of(self, v, self.context[d])
+                cell = self.found[d, 1] or cell_of(self, v, self.context[d])
                 if not self.cells[cell, CHILD]:
                     self.cells[cell, CHILD], self.odds[self.used[NODES]] = self.used[NODES], S.one
                     self.used[NODES] += 1
@@ -126,6 +130,7 @@ def ctw(graph: Graph, S: Backend) -> tuple[CTW, Fields]:
         cells=np.zeros((128, 4), np.int32),
         history=np.zeros(depths, np.int64),
         context=np.zeros(depths, np.int64),
+        found=np.zeros((depths, 2), np.int32),
         way=np.zeros((depths, 3), S.scalar_dtype),
     )
     return learner, Fields(
