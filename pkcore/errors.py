@@ -1,6 +1,7 @@
 """What can go wrong, and the exit status that each cause gets."""
 
 from collections.abc import Iterable
+from itertools import islice
 
 
 class PkError(ValueError):
@@ -31,10 +32,10 @@ def suggestion(word: str, choices: Iterable[str]) -> str:
     """The end of a message about an unknown word: the nearest choice, or else the first few."""
     from difflib import get_close_matches
 
-    choices = list(choices)
-    if near := [c for c in choices if c.lower() == word.lower()] or get_close_matches(word, choices[:10_000], n=1):
+    choices = list(islice(choices, 300))  # a stream may have a bad name on every line
+    if near := [c for c in choices if c.lower() == word.lower()] or get_close_matches(word, choices, n=1):
         return f"did you mean {near[0]!r}?"
-    return f"choose from {listing(choices)}" if choices else "there are none"
+    return f"choose from {', '.join(choices[:20])}{', …' * (len(choices) > 20)}" if choices else "there are none"
 
 
 def listing(names: Iterable[str], most: int = 12) -> str:

@@ -241,6 +241,7 @@ def test_nesting_100_000_deep(shape):
         ("()", "column 2"),
         ("a^b", "column 2: '\\^' needs a number"),
         ("a^0", "column 2"),
+        ("a 1b", "column 3: the only number"),
         ("a 2", "column 3: the only number"),
         ("a|b", "column 2: unexpected '\\|'"),
         ("a\n b?", "line 2, column 3"),
@@ -254,8 +255,8 @@ def test_syntax_errors(text, message):
 
 
 def test_an_expression_from_a_file(tmp_path):
-    (tmp_path / "g.regex").write_text("\ufeff# a comment\r\nKöln (b +\r\n  ε)^2 # and another\r\n")
-    assert Kernel(pkcore.graph(tmp_path / "g.regex"))({"Köln": 2, "b": 3}) == 32
+    (tmp_path / "g.regex").write_text("\ufeff# a comment\r\nKöln (b +\r\n  ε)^2Köln^1 # and another\r\n")
+    assert Kernel(pkcore.graph(tmp_path / "g.regex"))({"Köln": 2, "b": 3}) == 64
 
 
 def test_families():

@@ -1,5 +1,6 @@
 """A command's input and output."""
 
+import gc
 import os
 import stat
 import sys
@@ -46,6 +47,9 @@ def channels(
 ) -> Iterator[tuple[Callable[[int], bytes], Callable[[bytes], None]]]:
     """`read` and `write`, with a progress bar if somebody is watching who is not already watching the answers."""
     with ExitStack() as stack:
+        # A batch's lists die together, without cycles. Sweeping them on the way would cost as much as decoding them.
+        stack.callback(gc.set_threshold, *gc.get_threshold())
+        gc.set_threshold(100_000)
         file = opened(stack, source, "rb", sys.stdin)
         write = stack.enter_context(writing(target, file.fileno(), graph))
         if not sys.stderr.isatty() or file.isatty() or (target is None and sys.stdout.isatty()):

@@ -8,6 +8,7 @@ from pkcore import limits
 from pkcore.errors import DataError
 
 CHUNK_BYTES = 2**20
+LINES_AT_ONCE = 4096  # more would no longer fit the cache once they are decoded
 
 
 class Lines(NamedTuple):
@@ -26,7 +27,8 @@ def batches(read: Callable[[int], bytes]) -> Iterator[Lines]:
         if whole:
             whole[0] = b"".join([*pending, whole[0]])
             pending, size = [], 0
-            yield numbered(whole, number)
+            for start in range(0, len(whole), LINES_AT_ONCE):
+                yield numbered(whole[start : start + LINES_AT_ONCE], number + start)
             number += len(whole)
         pending.append(rest)
         if (size := size + len(rest)) > limits.LINE_BYTES:

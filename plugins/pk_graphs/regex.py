@@ -6,8 +6,8 @@ from typing import Any, NoReturn
 
 from pkcore import Builder, DataError, Expression, Network, UsageError, described
 
-TOKEN = re.compile(r"(?P<symbol>[^\W\d]\w*)|(?P<number>[0-9]+)\b|\[(?P<digraph>[^][]*)\]|#.*|(?P<mark>\S)")
-FOLD = re.compile(r"\s*([0-9]{1,18})\b")
+TOKEN = re.compile(r"(?P<symbol>[^\W\d]\w*)|(?P<number>[0-9]+)|\[(?P<digraph>[^][]*)\]|#.*|(?P<mark>\S)")
+FOLD = re.compile(r"\s*([0-9]{1,18})")
 
 
 def regex(text: str, /) -> Expression:
@@ -89,7 +89,7 @@ class Parser:
             elif token.lastgroup == "digraph":
                 components[len(reads) + len(components)] = self.component(token)
             elif token.lastgroup != "mark" and not (token["number"] and i and tokens[i - 1]["mark"] in ("^", "%")):
-                if token[0] not in ("1", "ε"):
+                if token[0] not in ("1", "ε") or self.text[token.end() : token.end() + 1].isalpha():
                     self.fail(
                         token.start(), "the only number that stands alone is 1, for ε; a symbol starts with a letter"
                     )
