@@ -18,8 +18,8 @@ def streamer(model, trials, folder, emit=("loss",)):
     (folder / "trials.jsonl").write_bytes(b"".join(orjson.dumps(trial) + b"\n" for trial in trials))
 
     def job():
-        with channels(folder / "trials.jsonl", folder / "out", "") as (read, write):
-            pump(read, TrialStream(model, emit).answer_lines, write, skip=False)
+        with channels(folder / "trials.jsonl", folder / "out", "") as ends:
+            pump(ends, TrialStream(model, emit), skip=False)
 
     return job
 

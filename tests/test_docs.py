@@ -8,8 +8,8 @@ import sys
 from pathlib import Path
 
 import pytest
-from conftest import USERS_ENVIRONMENT
 
+from conftest import USERS_ENVIRONMENT
 from pkcore import model
 from pkcore.kernels import kernel
 from pkcore.trees import expression
@@ -25,7 +25,9 @@ def test_commands(command, output):
     assert subprocess.check_output(command, shell=True, cwd=ROOT, env=environment, text=True) == output
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if ">>>" in page.read_text("utf-8")], ids=lambda page: page.name)
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if ">>>" in page.read_text("utf-8")], ids=lambda page: page.name
+)
 def test_python(page):
     assert doctest.testfile(str(page), module_relative=False, encoding="utf-8").failed == 0
 

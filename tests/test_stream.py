@@ -148,6 +148,14 @@ def test_answers_do_not_depend_on_batches_or_on_the_compiler(pk, monkeypatch, se
     assert len(outputs) == 1 and len(outputs.pop().answers) == 43
 
 
+@pytest.mark.parametrize("policy", ["stop", "skip"])
+def test_a_large_file_that_is_read_ahead_is_answered_as_a_pipe_is(pk, spawn, policy):
+    padded = b'{"loss":[1,0],"note":"%b"}\n' % (b"." * 10_000)
+    given, command = padded * 150 + b"oops\n" + padded * 150, f"{HEDGE} --on-error {policy}"
+    run, piped = pk(command, given), spawn(command).communicate(given)
+    assert (run.out, run.err) == (piped[0].decode(), piped[1].decode()) and "151" in run.out + run.err
+
+
 def test_a_draw_depends_on_the_seed_and_t_alone(pk):
     def paths(options):
         return [a["path"] for a in pk(f"stream -g grid:rows=4,cols=4 -l bayes {options}", [{}] * 9).answers]

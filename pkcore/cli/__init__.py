@@ -1,5 +1,7 @@
 """The `pk` command."""
 
+import atexit
+import gc
 import os
 import sys
 
@@ -33,3 +35,5 @@ def main() -> None:
         sys.exit(f"pk: {error}")
     except MemoryError:
         sys.exit("pk: out of memory")
+    finally:
+        atexit.register(gc.freeze)  # a last collection of all that numba imported would take a tenth of a second

@@ -12,6 +12,8 @@ from typing import Any
 import typer
 
 from pkcore.errors import UsageError
+from pkcore.stream.lines import CHUNK_BYTES
+from pkcore.stream.pump import Channels
 
 
 def opened(stack: ExitStack, path: Path | None, mode: str, default: Any) -> Any:
@@ -42,27 +44,26 @@ def writing(path: Path | None, *inputs: int | str) -> Iterator[Callable[[bytes],
 
 
 @contextmanager
-def channels(
-    source: Path | None, target: Path | None, graph: str
-) -> Iterator[tuple[Callable[[int], bytes], Callable[[bytes], None]]]:
-    """`read` and `write`, with a progress bar if somebody is watching who is not already watching the answers."""
+def channels(source: Path | None, target: Path | None, graph: str) -> Iterator[Channels]:
+    """With a progress bar if somebody is watching who is not already watching the answers."""
     with ExitStack() as stack:
         # A batch's lists die together, without cycles. Sweeping them on the way would cost as much as decoding them.
         stack.callback(gc.set_threshold, *gc.get_threshold())
         gc.set_threshold(100_000)
         file = opened(stack, source, "rb", sys.stdin)
         write = stack.enter_context(writing(target, file.fileno(), graph))
+        status = os.fstat(file.fileno())
+        total = status.st_size if stat.S_ISREG(status.st_mode) else None
+        large = total is not None and total > CHUNK_BYTES
         if not sys.stderr.isatty() or file.isatty() or (target is None and sys.stdout.isatty()):
-            yield file.read1, write
+            yield Channels(file.read1, write, large)
             return
         from tqdm import tqdm
 
-        status = os.fstat(file.fileno())
-        total = status.st_size if stat.S_ISREG(status.st_mode) else None
         bar = stack.enter_context(tqdm(total=total, unit="B", unit_scale=True, leave=False, ncols=79, nrows=24))
 
         def read(size: int) -> bytes:
             bar.update(len(chunk := file.read1(size)))
             return bytes(chunk)
 
-        yield read, write
+        yield Channels(read, write, large)

@@ -32,5 +32,5 @@ def kernel(
         graph, source=source, sink=sink, undirected=undirected, max_hops=max_hops, inputs=options.names(inputs)
     )
     pairs = PairStream(Kernel(paths, backend=backend, digits=digits))
-    with channels(file, output, graph) as (read, write):
-        pump(read, pairs.answer_lines, write, on_error == "skip")
+    with channels(file, output, graph) as ends:
+        pump(ends, pairs, on_error == "skip")

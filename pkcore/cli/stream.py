@@ -66,8 +66,8 @@ def stream(
     )
     model = Model(paths, learner, backend=backend, digits=digits, missing=missing, open_names=open_names, seed=seed)
     trials = TrialStream(model, None if emit is None else emit.replace(",", " ").split(), every)
-    with channels(file, output, graph) as (read, write):
-        skipped = pump(read, trials.answer_lines, write, on_error == "skip")
+    with channels(file, output, graph) as ends:
+        skipped = pump(ends, trials, on_error == "skip")
     if not quiet:
         print(*(f"{label:<17}{value}" for label, value in report(model, skipped)), sep="\n", file=sys.stderr)
 

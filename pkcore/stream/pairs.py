@@ -32,11 +32,16 @@ def check_fields(given: Collection[str]) -> None:
 
 
 class PairStream:
+    in_step = True
+
     def __init__(self, kernel: Kernel) -> None:
         self.kernel = kernel
         self.records = Records(kernel.R, FIELDS[:2], (), check_fields)
 
-    def answer_lines(self, lines: Lines) -> Iterator[bytes | tuple[int, DataError]]:
+    def prepared(self, lines: Lines) -> Lines:
+        return lines
+
+    def answers(self, lines: Lines) -> Iterator[bytes | tuple[int, DataError]]:
         step = max(1, NUMBERS_AT_ONCE // max(1, len(self.kernel.graph.inputs)))
         for start in range(0, len(lines.texts), step):
             for offset, piece in pieces(lines.texts[start : start + step], self.answered, start):

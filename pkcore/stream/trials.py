@@ -23,28 +23,30 @@ class TrialStream:
     def __init__(self, model: Model, emit: Sequence[str] | None = None, every: int = 1) -> None:
         self.engine, self.intake, self.every = model.engine, model.intake, every
         self.emit = self.engine.chosen(emit)
+        self.in_step = isinstance(self.intake.inputs, Vocabulary)
         self.field = self.engine.fields.values
         self.records = Records(self.intake.S, self.intake.reads, self.intake.refuses, self.intake.check_fields)
         self.answer = msgspec.defstruct("Answer", ["t", "id", *self.emit], gc=False)
         self.encoder = msgspec.json.Encoder()
 
-    def answer_lines(self, lines: Lines) -> Iterator[bytes | tuple[int, DataError]]:
-        """Encoded answers and, for each bad line, its number and fault; all in the input's order."""
+    def prepared(self, lines: Lines) -> tuple[Sequence[int], Iterable[Any]]:
+        if not self.in_step:
+            return lines.numbers, list(pieces(lines.texts, self.decoded))
         # An answer that lists inputs must not show a name that only a later line brings.
-        step = (
-            1
-            if isinstance(self.intake.inputs, Vocabulary) and set(self.emit) - {"prediction", "loss"}
-            else len(lines.texts)
-        )
+        step = 1 if set(self.emit) - {"prediction", "loss"} else len(lines.texts)
         starts = range(0, len(lines.texts), step)
-        for offset, piece in chain.from_iterable(pieces(lines.texts[i : i + step], self.decoded, i) for i in starts):
+        return lines.numbers, chain.from_iterable(pieces(lines.texts[i : i + step], self.decoded, i) for i in starts)
+
+    def answers(self, prepared: tuple[Sequence[int], Iterable[Any]]) -> Iterator[bytes | tuple[int, DataError]]:
+        numbers, decoded = prepared
+        for offset, piece in decoded:
             if isinstance(piece, DataError):
-                yield lines.numbers[offset], piece
+                yield numbers[offset], piece
                 continue
-            batch, given, done = *piece, 0
+            (batch, given), done = piece, 0
             for answers in self.engine.run(batch, self.emit, self.every):
                 if isinstance(answers, Refusal):
-                    yield lines.numbers[offset + done], answers.error
+                    yield numbers[offset + done], answers.error
                     done += 1
                 else:
                     yield self.encoded(answers, given[done : done + len(answers.t)])

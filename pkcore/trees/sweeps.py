@@ -93,14 +93,21 @@ def relevant(G: TreePlan, up: Array, at: Array, pending: Array, order: Any) -> i
     """List the nodes above these inputs, each after its children, and count them. `pending` is zero, and is left so."""
     count = 0
     for i in at:
-        for leaf in G.leaves[G.leaves_first[i] : G.leaves_first[i + 1]]:
+        for k in range(G.leaves_first[i], G.leaves_first[i + 1]):
+            leaf = G.leaves[k]
             if pending[leaf] == 0:  # a component has many inputs
                 pending[leaf], order[count] = 1, leaf
                 count += 1
-                v = leaf
-                while v != 0 and pending[v] == 1:
-                    v = up[v]
-                    pending[v] += 1
+    # Breadth first, so that in a large tree the waits for memory overlap.
+    done, found = 0, count
+    while done < found:
+        v = order[done]
+        done += 1
+        if v != 0:
+            pending[up[v]] += 1
+            if pending[up[v]] == 1:
+                order[found] = up[v]
+                found += 1
     done = 0
     while done < count:
         v = order[done]
