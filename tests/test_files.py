@@ -22,6 +22,7 @@ SAVED = {
         f"{weight},{line}\n" for weight, line in zip(["weight", 9, 8, 7], CLEAN.split(), strict=True)
     ),
     "header twice": CLEAN.replace("\nb,", "\n\nfrom,to,name,prior\nb,"),
+    "o and two dots": CLEAN.replace("Köln", "Ko\u0308ln", 1),
     "short row": CLEAN.replace("out,1", "out"),
 }
 WEIGHTS = {"in": "1/4", "out": "1", "direct": "3/4"}

@@ -1,5 +1,6 @@
 """A digraph as the user gave it, before it is trimmed and ordered."""
 
+import unicodedata
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
@@ -72,6 +73,7 @@ class Network:
             raise DataError("the graph has no edges")
         check_size(len(rows))
         vertices: dict[str, int] = {}
+        rows = [Edge(composed(edge.tail), composed(edge.head), *edge[2:]) for edge in rows]
         ends = np.array([vertices.setdefault(str(v), len(vertices)) for edge in rows for v in edge[:2]], np.int32)
         named = np.array([edge.name is not None or edge.input != EPSILON for edge in rows])
         labels = np.where(named, np.cumsum(named) - 1, -1)
@@ -94,8 +96,8 @@ class Network:
         return replace(
             self,
             shortcut=self.shortcut if source is None and sink is None else None,
-            source=self.source if source is None else self.vertex(str(source), "source"),
-            sink=self.sink if sink is None else self.vertex(str(sink), "sink"),
+            source=self.source if source is None else self.vertex(composed(source), "source"),
+            sink=self.sink if sink is None else self.vertex(composed(sink), "sink"),
         )
 
     def vertex(self, name: str, role: str) -> int:
@@ -145,6 +147,11 @@ class Network:
             source=source,
             sink=sink,
         )
+
+
+def composed(vertex: str | int) -> str:
+    """An ö is one vertex, whether it was saved as one character or as two."""
+    return unicodedata.normalize("NFC", str(vertex))
 
 
 def checked_priors(literals: list[Any], where: Callable[[int], str]) -> Array | None:
