@@ -22,7 +22,7 @@ def pk_backends() -> Factories:  # type: ignore[empty-body]
 
 @hookspec
 def pk_graphs() -> Factories:  # type: ignore[empty-body]
-    """`factory(**parameters) -> Network`."""
+    """`factory(**parameters)`, or `factory(text, /)` for a spec of its own form, -> Network, Expression, Dual or Graph."""
 
 
 @hookspec
@@ -32,4 +32,4 @@ def pk_learners() -> Factories:  # type: ignore[empty-body]
 
 @hookspec
 def pk_formats() -> Factories:  # type: ignore[empty-body]
-    """`factory(path) -> Network`, under the end of the file's name, such as ".csv"."""
+    """`factory(path) -> Network or Expression`, under the end of the file's name, such as ".csv"."""

@@ -1,4 +1,4 @@
-"""Input past these limits is refused at once. docs/reference.md lists them."""
+"""Input past these limits is refused at once. docs/streams.md lists them."""
 
 EDGES = 50_000_000
 LINE_BYTES = 2**28

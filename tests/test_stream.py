@@ -92,6 +92,11 @@ def test_factors_that_a_double_cannot_be(pk, factor, cause):
     assert run.status == 1 and cause in run.err
 
 
+def test_an_exponent_past_the_limit(pk):
+    run = pk(f"{HEDGE} --backend mp", '{"loss":[1e999999999999999999999,0]}')
+    assert run.status == 1 and "line 1: the exponent" in run.err
+
+
 def test_a_trial_that_the_learner_refuses_keeps_its_place_among_the_answers(pk):
     trials = [{"id": i, "factor": factor} for i, factor in enumerate([[1, 1], [0, 0], [1, 0], [0, 1], [1, 1]])]
     answers = pk("stream -g experts:n=2 -l bayes --on-error skip", trials).answers

@@ -3,7 +3,6 @@
 import re
 import sys
 from collections.abc import Callable, Collection, Iterable
-from decimal import Decimal
 from operator import attrgetter
 from typing import Any
 
@@ -35,7 +34,7 @@ class Records:
         ]
         fields += [(f"refused_{i}", UnsetType, msgspec.field(default=UNSET, name=n)) for i, n in enumerate(refused)]
         self.record = msgspec.json.Decoder(
-            msgspec.defstruct("Record", fields, gc=False), float_hook=float if self.typed else Decimal
+            msgspec.defstruct("Record", fields, gc=False), float_hook=float if self.typed else str
         )
         self.names = msgspec.json.Decoder(dict[str, Raw])
         self.literals = msgspec.json.Decoder(float_hook=str)
