@@ -22,7 +22,7 @@ def pk_backends() -> Factories:  # type: ignore[empty-body]
 
 @hookspec
 def pk_graphs() -> Factories:  # type: ignore[empty-body]
-    """`factory(**parameters)`, or `factory(text, /)` for a spec of its own form, -> Network, Expression, Dual or Graph."""
+    """`factory(**parameters) -> Network, Expression, Dual or Graph`; or `factory(text, /)` to parse its own spec."""
 
 
 @hookspec

@@ -48,6 +48,13 @@ def spread(at: Array, x: Array, neutral: Any, full: Array) -> Array:
     return full
 
 
+def load(R: Semiring, x: Array, B: Array) -> None:
+    """A weight per input, and then the one of ε."""
+    for i in range(len(x)):
+        B[i] = x[i]
+    B[-1] = R.one
+
+
 def converted(values: Array, convert: Callable[[Any], Any], dtype: Any) -> Array:
     """`convert` of each value. A million edges have few distinct priors, and each is converted once."""
     if values.dtype.hasobject:

@@ -8,7 +8,7 @@ from pkcore.digraphs.cycles import Cycles
 from pkcore.digraphs.scaled import Scaled, trusted
 from pkcore.digraphs.sweeps import Sums, flow, kernels, push
 from pkcore.digraphs.walks import erase, walk
-from pkcore.plans import check_normaliser, spread
+from pkcore.plans import check_normaliser, load, spread
 from pkcore.protocols import Array, Backend, Factors, Scalar, Semiring, Weight
 
 SIDE, CUT_OFF = 0, 1
@@ -78,9 +78,7 @@ class DigraphPlan(NamedTuple):
     cycles: Cycles | None
 
     def evaluate(self, R: Semiring, work: Sums, x: Array) -> Weight:
-        for i in range(len(x)):
-            work.B[i] = x[i]
-        work.B[-1] = R.one
+        load(R, x, work.B)
         kernels(R, self, self.cycles, work, None)
         return work.K[self.source]
 

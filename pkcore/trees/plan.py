@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pkcore.plans import check_normaliser, spread
+from pkcore.plans import check_normaliser, load, spread
 from pkcore.protocols import Array, Backend, Factors, Scalar, Semiring, Weight
 from pkcore.trees.components import (
     Components,
@@ -102,9 +102,7 @@ class TreePlan(NamedTuple):
     components: Components | None
 
     def evaluate(self, R: Semiring, work: Work, x: Array) -> Weight:
-        for i in range(len(x)):
-            work.sums.B[i] = x[i]
-        work.sums.B[-1] = R.one
+        load(R, x, work.sums.B)
         solve_in(R, self.components, work.inner, x, work.sums.K)
         kernels(R, self, work.sums)
         return work.sums.K[0]
