@@ -18,7 +18,7 @@ lint: .venv/installed-lint
 bench: .venv/installed-bench
 	$(BIN)/pytest bench --benchmark-quiet $(ARGS)
 
-slides: .venv/installed-examples
+slides: .venv/installed-core
 	$(BIN)/python examples/slides.py slides.png
 
 $(BIN)/python:

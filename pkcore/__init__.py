@@ -1,7 +1,7 @@
 """Online learning over all the paths of a graph, with one weight per edge. This is the whole public API."""
 
 from pkcore.build import Dual, backend, described, graph
-from pkcore.digraphs.network import EPSILON, Edge, Network, check_size
+from pkcore.digraphs.network import EPSILON, Cost, Edge, Network, check_size
 from pkcore.errors import DataError, Full, PkError, UsageError
 from pkcore.hooks import hookimpl
 from pkcore.jit import run as run_compiled
@@ -10,7 +10,7 @@ from pkcore.kernels.pairs import kernel_of
 from pkcore.learning.growth import doubled
 from pkcore.learning.multiplicative import Multiplicative, multiplicative
 from pkcore.learning.totals import Summary, Tally, add, tally
-from pkcore.learning.trials import Fields, Trial, input_of
+from pkcore.learning.trials import Fields, Trial, input_of, remembered
 from pkcore.model import Model
 from pkcore.names import Names
 from pkcore.numbers.literals import rational
@@ -39,6 +39,7 @@ __all__ = [
     "Array",
     "Backend",
     "Builder",
+    "Cost",
     "DataError",
     "Dual",
     "Edge",
@@ -81,6 +82,7 @@ __all__ = [
     "multiplicative",
     "named_by_input",
     "rational",
+    "remembered",
     "restart",
     "run_compiled",
     "spread",

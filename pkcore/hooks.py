@@ -33,3 +33,23 @@ def pk_learners() -> Factories:  # type: ignore[empty-body]
 @hookspec
 def pk_formats() -> Factories:  # type: ignore[empty-body]
     """`factory(path) -> Network or Expression`, under the end of the file's name, such as ".csv"."""
+
+
+@hookspec
+def pk_writers() -> Factories:  # type: ignore[empty-body]
+    """`factory(network) -> bytes`, under the end of the file's name."""
+
+
+@hookspec
+def pk_readers() -> Factories:  # type: ignore[empty-body]
+    """`factory(file, layout) -> Iterator[(line, trial or DataError)]`, under the end of the file's name."""
+
+
+@hookspec
+def pk_losses() -> Factories:  # type: ignore[empty-body]
+    """`factory(S) -> Loss`, for `eg:loss=NAME`."""
+
+
+@hookspec
+def pk_theorems() -> Factories:  # type: ignore[empty-body]
+    """What `pk verify` holds a learner to, under that learner's name."""

@@ -3,6 +3,7 @@
 import os
 import threading
 from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 import numpy as np
@@ -27,6 +28,11 @@ def outline(value: object) -> Iterator[object]:
             yield from outline(item)
 
 
+def scope(S: object) -> AbstractContextManager[Any]:
+    """A backend whose library keeps its precision in a global has a method `scope`, which sets that for a while."""
+    return getattr(S, "scope", nullcontext)()
+
+
 class Tiered:
     """A function that Python runs until it has had enough work to repay the compiler. Argument types must not vary."""
 
@@ -46,7 +52,7 @@ class Tiered:
             self.consider(work, args)
         if self.compiled is not None:
             return self.compiled(*args)
-        with np.errstate(all="ignore"):  # compiled code is silent too; the callers check their results
+        with np.errstate(all="ignore"), scope(args[0]):  # compiled code is silent too; callers check the results
             return self.function(*args)
 
     def consider(self, work: float, args: tuple[Any, ...]) -> None:

@@ -11,7 +11,16 @@ import pluggy
 from pkcore import hooks
 from pkcore.errors import UsageError, suggestion
 
-KINDS = {"backend": "pk_backends", "graph": "pk_graphs", "learner": "pk_learners", "format": "pk_formats"}
+KINDS = {
+    "backend": "pk_backends",
+    "graph": "pk_graphs",
+    "learner": "pk_learners",
+    "format": "pk_formats",
+    "writer": "pk_writers",
+    "reader": "pk_readers",
+    "loss": "pk_losses",
+    "theorem": "pk_theorems",
+}
 
 
 class Entry(NamedTuple):

@@ -37,6 +37,7 @@ def test_an_install_runs_the_demo(tmp_path, kind):
         "pk_formats",
         "pk_graphs",
         "pk_learners",
+        "pk_theorems",
     }
 
     # -S leaves out the .pth file that points to the checkout, and keeps the libraries.

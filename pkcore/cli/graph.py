@@ -20,13 +20,10 @@ class Description(msgspec.Struct):
     dropped: int
 
 
+@options.grouped
 def graph(
     graph: options.GraphSpec,
-    source: options.Source = None,
-    sink: options.Sink = None,
-    undirected: options.Undirected = False,
-    max_hops: options.MaxHops = None,
-    inputs: options.Inputs = None,
+    shape: options.Shape,
     backend: options.BackendName = "float",
     digits: options.Digits = None,
     output: options.Output = None,
@@ -40,9 +37,7 @@ def graph(
     """
     from gmpy2 import mpz  # Python's own int takes quadratic time to print, and refuses past 4,300 digits
 
-    paths = build.graph(
-        graph, source=source, sink=sink, undirected=undirected, max_hops=max_hops, inputs=options.names(inputs)
-    )
+    paths = build.graph(graph, **shape.keywords())
     count = paths.count()
     description = Description(
         inputs=list(paths.inputs),

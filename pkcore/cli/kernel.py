@@ -8,14 +8,11 @@ from pkcore.stream.pairs import PairStream
 from pkcore.stream.pump import pump
 
 
+@options.grouped
 def kernel(
     graph: options.GraphSpec,
+    shape: options.Shape,
     file: options.Input = None,
-    source: options.Source = None,
-    sink: options.Sink = None,
-    undirected: options.Undirected = False,
-    max_hops: options.MaxHops = None,
-    inputs: options.Inputs = None,
     backend: options.BackendName = "float",
     digits: options.Digits = None,
     on_error: options.OnError = options.Policies.stop,
@@ -28,9 +25,7 @@ def kernel(
       echo '{"x":[1,2,3,4],"z":[1,1,1,-1]}' | pk kernel --graph grid:rows=2,cols=2
       echo '{"x":{"0":"1/3"}}' | pk kernel -g experts:n=2 --backend exact
     """
-    paths = build.graph(
-        graph, source=source, sink=sink, undirected=undirected, max_hops=max_hops, inputs=options.names(inputs)
-    )
+    paths = build.graph(graph, **shape.keywords())
     pairs = PairStream(Kernel(paths, backend=backend, digits=digits))
     with channels(file, output, graph) as ends:
         pump(ends, pairs, on_error == "skip")

@@ -12,15 +12,12 @@ from pkcore.model import Model
 from pkcore.simulation import simulated
 
 
+@options.grouped
 def simulate(
     graph: options.GraphSpec,
+    shape: options.Shape,
     learner: options.LearnerSpec,
     trials: Annotated[int, Option("--trials", "-n", metavar="N", min=0, help="How many to write.")] = 100,
-    source: options.Source = None,
-    sink: options.Sink = None,
-    undirected: options.Undirected = False,
-    max_hops: options.MaxHops = None,
-    inputs: options.Inputs = None,
     seed: options.Seed = 0,
     output: options.Output = None,
 ) -> None:
@@ -31,9 +28,7 @@ def simulate(
       pk simulate --graph experts:n=3 --learner bayes --trials 5
       pk simulate -g grid:rows=3,cols=3 -l hedge | pk stream -g grid:rows=3,cols=3 -l hedge --emit best --every 50
     """
-    paths = build.graph(
-        graph, source=source, sink=sink, undirected=undirected, max_hops=max_hops, inputs=options.names(inputs)
-    )
+    paths = build.graph(graph, **shape.keywords())
     batches = simulated(Model(paths, learner), trials, seed)
     with writing(output, graph) as write:
         for batch in batches:

@@ -22,16 +22,12 @@ class Missing(StrEnum):
     neutral = "neutral"
 
 
+@options.grouped
 def stream(
     graph: options.GraphSpec,
+    shape: options.Shape,
     learner: options.LearnerSpec,
     file: options.Input = None,
-    source: options.Source = None,
-    sink: options.Sink = None,
-    undirected: options.Undirected = False,
-    max_hops: options.MaxHops = None,
-    inputs: options.Inputs = None,
-    prior: options.Prior = None,
     backend: options.BackendName = "float",
     digits: options.Digits = None,
     emit: Annotated[str | None, Option(metavar="A,B,…", help=EMIT)] = None,
@@ -55,15 +51,7 @@ def stream(
       echo '{"factor":[1,"1/3"]}' | pk stream -g experts:n=2 -l bayes --backend exact
       pk stream -g links.csv --undirected --source oslo --sink rome --max-hops 4 -l hedge delays.jsonl
     """
-    paths = build.graph(
-        graph,
-        source=source,
-        sink=sink,
-        undirected=undirected,
-        max_hops=max_hops,
-        inputs=options.names(inputs),
-        prior=prior,
-    )
+    paths = build.graph(graph, **shape.keywords())
     model = Model(paths, learner, backend=backend, digits=digits, missing=missing, open_names=open_names, seed=seed)
     trials = TrialStream(model, None if emit is None else emit.replace(",", " ").split(), every)
     with channels(file, output, graph) as ends:

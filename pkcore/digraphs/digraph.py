@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from fractions import Fraction
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ import numpy as np
 from pkcore import limits
 from pkcore.digraphs.fill import minimum_degree, pattern
 from pkcore.digraphs.hops import unrolled
-from pkcore.digraphs.network import Network
+from pkcore.digraphs.network import Network, weight_of
 from pkcore.digraphs.order import components, grouped
 from pkcore.digraphs.plan import DigraphPlan, DigraphWeights
 from pkcore.digraphs.scaled import Plain, Scaled
@@ -87,7 +88,7 @@ class Digraph:
         if prior == "local":
             return self.uniform(lambda share: S.weight(S.number(share)), S.dtype)
         if prior == "file" and self.priors is not None:
-            return converted(self.priors, lambda p: S.weight(S.number(p)), S.dtype)
+            return converted(self.priors, partial(weight_of, S), S.dtype)
         return np.empty(0, S.dtype)
 
     def uniform(self, convert: Callable[[Fraction], Any], dtype: Any) -> Array:

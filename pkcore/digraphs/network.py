@@ -13,9 +13,20 @@ from pkcore import limits
 from pkcore.errors import DataError, UsageError, listing, suggestion
 from pkcore.names import Names, distinct
 from pkcore.numbers.literals import rational
-from pkcore.protocols import Array
+from pkcore.protocols import Array, Backend, Weight
 
 EPSILON = "ε"
+
+
+@dataclass(frozen=True)
+class Cost:
+    """The prior e^(−cost), which no fraction is."""
+
+    cost: Fraction
+
+
+def weight_of(S: Backend, prior: Fraction | Cost) -> Weight:
+    return S.exp(-S.number(prior.cost)) if isinstance(prior, Cost) else S.weight(S.number(prior))
 
 
 class Edge(NamedTuple):

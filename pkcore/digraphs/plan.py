@@ -31,6 +31,8 @@ class DigraphWeights(NamedTuple):
     visits: Array
     seen: Array
 
+    transient = ("prior", "spare", "scaled", "values", "visits", "seen")  # type: ignore[misc]
+
 
 def side(W: DigraphWeights, other: bool) -> Sums:
     i = 1 - W.flags[SIDE] if other else W.flags[SIDE]

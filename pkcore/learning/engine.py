@@ -131,4 +131,4 @@ class Engine:
         from pkcore.learning.widen import widened
 
         to: Any = self.S
-        return Batch(*(widened(self.origin, to, array) for array in batch))
+        return Batch(*(widened(self.origin, to, array) for array in batch[:-1]), batch.memo)

@@ -10,7 +10,7 @@ import numpy as np
 from pkcore.errors import DataError, UsageError, suggestion
 from pkcore.learning.ones import OnReader
 from pkcore.learning.rows import ABSENT, NO_INPUTS, RowReader, Rows
-from pkcore.learning.trials import Batch, Fields
+from pkcore.learning.trials import Batch, Fields, Memo
 from pkcore.learning.values import scalars
 from pkcore.learning.vocabulary import Vocabulary
 from pkcore.names import Names
@@ -27,6 +27,7 @@ class Intake:
         self.S, self.fields, self.inputs = S, fields, inputs
         self.rows = RowReader(S, inputs, fields.values or "x", sparse=fields.sparse or missing == "neutral")
         self.on, self.routes = OnReader(S, inputs), RowReader(S, inputs, "route", sparse=False)
+        self.no_memo = Memo(scalars(S, []), np.zeros(2, np.int64))
         self.feedback = "y" if fields.outcome else fields.values or ""
         values = {"x": ("x", "on"), None: ()}.get(fields.values, (fields.values,))
         self.reads: tuple[str, ...] = tuple(filter(None, (*values, fields.outcome and "y", fields.extra)))
@@ -66,7 +67,7 @@ class Intake:
         if self.fields.values == "factor" and len(rows.x) and rows.x.min() < 0:
             raise DataError(f"the factor {rows.x.min()} is negative")
         self.check_range("x", rows.x)
-        return Batch(*rows, y, feedback, *self.extras(given.get(self.fields.extra or "", ()), len(y)))
+        return Batch(*rows, y, feedback, *self.extras(given.get(self.fields.extra or "", ()), len(y)), self.no_memo)
 
     def values(self, given: Mapping[str, Any]) -> Rows:
         if self.fields.values is None:

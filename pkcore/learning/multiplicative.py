@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from pkcore.learning.trials import Trial
+from pkcore.learning.trials import Trial, remembered
 from pkcore.protocols import Array, Backend, Graph, Plan, Scalar, Update, Weights
 
 
@@ -11,7 +11,7 @@ class Multiplicative(NamedTuple):
     W: Weights
 
     def attempt(self, S: Backend, G: Plan, trial: Trial, prediction: Array) -> Scalar:
-        predicted = self.update.predict(S, G, self.W, trial)
+        predicted = remembered(trial, self.update.predict(S, G, self.W, trial))
         normaliser = S.one
         if trial.feedback:
             factors = G.room(self.W, trial.at, len(trial.x))

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from fractions import Fraction
 from typing import Any, NamedTuple
 
+from pkcore.errors import DataError
 from pkcore.protocols import Array, Graph, Scalar
 
 
@@ -38,6 +39,14 @@ class Fields(NamedTuple):
     """Endless trials for `pk simulate` from a NumPy generator, if it needs a kind of its own."""
 
 
+class Memo(NamedTuple):
+    """What a learner said when it gave a prediction whose feedback comes late. For other trials it has no room."""
+
+    values: Array
+    marks: Array
+    """How many values have been written or read, and whether they are being read."""
+
+
 class Trial(NamedTuple):
     x: Array
     """The values. `x[j]` belongs to input `at[j]`, or to input j if `at` is empty."""
@@ -46,6 +55,7 @@ class Trial(NamedTuple):
     feedback: bool
     extra: Array
     """A route's value for each input, or a context's symbols after a leading 0. Empty if the trial has neither."""
+    memo: Memo
 
 
 class Batch(NamedTuple):
@@ -59,13 +69,31 @@ class Batch(NamedTuple):
     feedback: Array
     extra: Array
     extra_ends: Array
+    memo: Memo
 
 
 def trial_of(batch: Batch, i: int) -> Trial:
     x, at = batch.x[batch.x_ends[i] : batch.x_ends[i + 1]], batch.at[batch.at_ends[i] : batch.at_ends[i + 1]]
-    return Trial(x, at, batch.y[i], batch.feedback[i], batch.extra[batch.extra_ends[i] : batch.extra_ends[i + 1]])
+    extra = batch.extra[batch.extra_ends[i] : batch.extra_ends[i + 1]]
+    return Trial(x, at, batch.y[i], batch.feedback[i], extra, batch.memo)
 
 
 def input_of(trial: Trial, j: int) -> int:
     """The input that the j-th value belongs to."""
     return int(trial.at[j]) if len(trial.at) else j
+
+
+def remembered(trial: Trial, value: Scalar) -> Scalar:
+    """`value` or, when feedback comes late, what it was at the time of the prediction.
+
+    A learner must make the same calls in the same order with and without feedback.
+    """
+    values, marks = trial.memo
+    if len(values) == 0:
+        return value
+    if marks[0] == len(values):
+        raise DataError("the learner remembers more of a prediction than there is room for")
+    if not marks[1]:
+        values[marks[0]] = value
+    marks[0] += 1
+    return values[marks[0] - 1]

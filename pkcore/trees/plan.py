@@ -52,6 +52,8 @@ class TreeWeights(NamedTuple):
     order: Array
     turn: Array
 
+    transient = ("prior", "spare", "values", "means", "pending", "order", "turn")  # type: ignore[misc]
+
 
 def side(W: TreeWeights, other: bool) -> Sums:
     i = 1 - W.flags[SIDE] if other else W.flags[SIDE]

@@ -64,7 +64,7 @@ def as_literals(self: Disjunction, one: Scalar, trial: Trial) -> Trial:
     for i in range(self.inputs, len(self.literals)):
         self.literals[i] = one - self.literals[i - self.inputs]
     y = one - trial.y if self.conjunction else trial.y
-    return Trial(self.literals, trial.at[:0], y, trial.feedback, trial.extra)
+    return Trial(self.literals, trial.at[:0], y, trial.feedback, trial.extra, trial.memo)
 
 
 def examples(n: int, conjunction: bool, random: Any) -> Iterator[dict[str, Any]]:

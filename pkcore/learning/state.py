@@ -1,0 +1,21 @@
+"""A learner's state is the arrays within its tuples, less those that a class lists as `transient`.
+
+A transient array is scratch space, or a constant that the learner's factory makes again.
+"""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from pkcore.protocols import Array
+
+
+def arrays(value: Any, name: str = "") -> Iterator[tuple[str, Array]]:
+    """Each under a name such as ".W.B"."""
+    if isinstance(value, np.ndarray):
+        yield name, value
+    elif isinstance(value, tuple | list):
+        for field, item in zip(getattr(value, "_fields", range(len(value))), value, strict=True):
+            if field not in getattr(value, "transient", ()):
+                yield from arrays(item, f"{name}.{field}")

@@ -1,0 +1,1 @@
+"""The guarantees that `pk verify` holds the built-in learners to."""
