@@ -1,5 +1,6 @@
 """Online learning over all the paths of a graph, with one weight per edge. This is the whole public API."""
 
+from pkcore.arrays import transient
 from pkcore.build import Dual, backend, described, graph
 from pkcore.digraphs.network import EPSILON, Cost, Edge, Network, check_size
 from pkcore.errors import DataError, Full, PkError, UsageError
@@ -87,4 +88,5 @@ __all__ = [
     "run_compiled",
     "spread",
     "tally",
+    "transient",
 ]

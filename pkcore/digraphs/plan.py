@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from pkcore.arrays import transient
 from pkcore.digraphs.cycles import Cycles
 from pkcore.digraphs.scaled import Scaled, trusted
 from pkcore.digraphs.sweeps import Sums, flow, kernels, push
@@ -14,6 +15,7 @@ from pkcore.protocols import Array, Backend, Factors, Scalar, Semiring, Weight
 SIDE, CUT_OFF = 0, 1
 
 
+@transient("prior", "spare", "scaled", "values", "visits", "seen")
 class DigraphWeights(NamedTuple):
     """`B`, `K` and `lu` have two sides: one in force, and one on which an update is prepared."""
 
@@ -30,8 +32,6 @@ class DigraphWeights(NamedTuple):
     values: Array
     visits: Array
     seen: Array
-
-    transient = ("prior", "spare", "scaled", "values", "visits", "seen")  # type: ignore[misc]
 
 
 def side(W: DigraphWeights, other: bool) -> Sums:

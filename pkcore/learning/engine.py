@@ -131,4 +131,4 @@ class Engine:
         from pkcore.learning.widen import widened
 
         to: Any = self.S
-        return Batch(*(widened(self.origin, to, array) for array in batch[:-1]), batch.memo)
+        return batch._replace(**{f: widened(self.origin, to, getattr(batch, f)) for f in ("x", "y", "extra")})

@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from pkcore.arrays import transient
 from pkcore.plans import check_normaliser, load, spread
 from pkcore.protocols import Array, Backend, Factors, Scalar, Semiring, Weight
 from pkcore.trees.components import (
@@ -33,6 +34,7 @@ class Work(NamedTuple):
     inner: Any
 
 
+@transient("prior", "spare", "values", "means", "pending", "order", "turn")
 class TreeWeights(NamedTuple):
     """`B` and `K` have two sides, as a digraph's do. They differ only in what the last update listed as stale."""
 
@@ -51,8 +53,6 @@ class TreeWeights(NamedTuple):
     pending: Array
     order: Array
     turn: Array
-
-    transient = ("prior", "spare", "values", "means", "pending", "order", "turn")  # type: ignore[misc]
 
 
 def side(W: TreeWeights, other: bool) -> Sums:
