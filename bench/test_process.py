@@ -62,7 +62,7 @@ def test_memory(note, tmp_path, given, who):
         script = "import numpy, pkcore; model = pkcore.Model('grid:rows=700,cols=700', 'hedge:eta=1')\n"
         script += f"for loss in {trials}: model.learn(loss=loss, emit=['loss'])"
     else:
-        script = f"from pkcore.cli import app; app({command.split()})"
+        script = f"from pkcore.cli import application; application()({command.split()})"
     peaks = [peak_megabytes(script) for _ in range(2 if who == "pk" else 1)]  # a first run may have to compile
     note(f"Peak memory, grid 700², from {given}", who, peaks[-1], "MB")
 
@@ -71,5 +71,5 @@ def test_memory_over_ten_million_trials(note, tmp_path):
     for trials in (10**6, 10**6, 10**7):
         (tmp_path / "trials.jsonl").write_bytes(b'{"loss":[0.1,0.5,0.9,0.3]}\n' * trials)
         command = f"stream -g grid:rows=2,cols=2 -l hedge -q {tmp_path}/trials.jsonl -o /dev/null"
-        peak = peak_megabytes(f"from pkcore.cli import app; app({command.split()})")
+        peak = peak_megabytes(f"from pkcore.cli import application; application()({command.split()})")
         note("Peak memory of a long stream", f"{trials:,} trials", peak, "MB")

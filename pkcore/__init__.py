@@ -9,6 +9,7 @@ from pkcore.jit import run as run_compiled
 from pkcore.kernels.kernel import Kernel
 from pkcore.kernels.pairs import kernel_of
 from pkcore.learning.growth import doubled
+from pkcore.learning.layout import Layout
 from pkcore.learning.multiplicative import Multiplicative, multiplicative
 from pkcore.learning.totals import Summary, Tally, add, tally
 from pkcore.learning.trials import Fields, Trial, input_of, remembered
@@ -49,6 +50,7 @@ __all__ = [
     "Full",
     "Graph",
     "Kernel",
+    "Layout",
     "Learner",
     "LossUpdate",
     "Model",

@@ -4,29 +4,43 @@ import atexit
 import gc
 import os
 import sys
+from collections.abc import Iterable
+from importlib import import_module
+from importlib.util import find_spec
 
 import typer
 
-from pkcore.cli import graph, kernel, plugins, simulate, stream
 from pkcore.errors import PkError
 
-app = typer.Typer(
-    help="Learn online over all the paths of a graph, with one weight per edge.",
-    epilog="Example: pk simulate -g grid:rows=3,cols=3 -l hedge | pk stream -g grid:rows=3,cols=3 -l hedge",
-    no_args_is_help=True,
-    add_completion=False,
-    rich_markup_mode=None,
-    pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120},
-)
-for command in (stream.stream, kernel.kernel, graph.graph, simulate.simulate):
-    app.command()(command)
-app.add_typer(plugins.app, name="plugins")
+COMMANDS = ("stream", "verify", "compare", "report", "state", "kernel", "graph", "simulate", "plugins")
+
+
+def application(commands: Iterable[str] = COMMANDS) -> typer.Typer:
+    """Each command is a module here, with a function of its name or an `app` of subcommands."""
+    app = typer.Typer(
+        help="Learn online over all the paths of a graph, with one weight per edge.",
+        epilog="Example: pk simulate -g grid:rows=3,cols=3 -l hedge | pk stream -g grid:rows=3,cols=3 -l hedge",
+        callback=lambda: None,
+        no_args_is_help=True,
+        add_completion=False,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120},
+    )
+    for name in commands:
+        if not find_spec(f"{__name__}.{name}"):
+            continue
+        module = import_module(f"{__name__}.{name}")
+        if hasattr(module, "app"):
+            app.add_typer(module.app, name=name)
+        else:
+            app.command()(getattr(module, name))
+    return app
 
 
 def main() -> None:
     try:
-        app()
+        application([name for name in sys.argv[1:2] if name in COMMANDS] or COMMANDS)()  # the others need not load
     except PkError as error:
         print(f"pk: {error}", file=sys.stderr)
         sys.exit(error.status)

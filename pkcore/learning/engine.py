@@ -131,4 +131,5 @@ class Engine:
         from pkcore.learning.widen import widened
 
         to: Any = self.S
-        return batch._replace(**{f: widened(self.origin, to, getattr(batch, f)) for f in ("x", "y", "extra")})
+        x, y, extra = (widened(self.origin, to, array) for array in (batch.x, batch.y, batch.extra))
+        return batch._replace(x=x, y=y, extra=extra)
