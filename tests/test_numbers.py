@@ -1,5 +1,6 @@
 """Each backend against mpmath at 80 digits."""
 
+import json
 import math
 from fractions import Fraction
 
@@ -55,6 +56,16 @@ def test_zero_and_infinity(name):
 def test_what_is_not_a_number(name, literal):
     with pytest.raises(DataError):
         pkcore.backend(name).number(literal)
+
+
+@pytest.mark.parametrize("name", ["mp", "exact"])
+def test_a_dumped_number_comes_back_the_same(name):
+    S = pkcore.backend(name)
+    third = S.number("1/3")
+    tiny = S.power(S.number("1/2"), S.number(100_000))
+    for x in (S.zero, S.one, third, -third, tiny, S.ln(S.weight(third)), S.ln(S.zero), S.star(S.one)):
+        back = S.loaded(json.loads(json.dumps(S.dumped(x))))
+        assert back == x and type(back) is type(x)
 
 
 def test_literals_mean_what_they_say():

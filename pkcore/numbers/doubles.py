@@ -38,6 +38,9 @@ class Doubles(NamedTuple):
     def rounded(self, x: float) -> float:
         return x
 
+    def larger(self, a: float, b: float) -> float:
+        return b if b > a else a
+
     def number(self, literal: object) -> float:
         if isinstance(literal, float) and math.isfinite(literal):
             return np.float64(literal)

@@ -47,6 +47,16 @@ class Exact(Field):
     def number(self, literal: object) -> Scalar:
         return mpq(rational(literal))
 
+    def dumped(self, x: Scalar) -> Any:
+        if isinstance(x, mpq):
+            return ["/", hex(x.numerator), hex(x.denominator)]
+        return "infinity" if isinstance(x, gmpy2.mpfr) and x == self.infinity else super().dumped(x)
+
+    def loaded(self, plain: Any) -> Scalar:
+        if plain[0] == "/":
+            return mpq(int(plain[1], 16), int(plain[2], 16))
+        return self.infinity if plain == "infinity" else super().loaded(plain)
+
     def written(self, scalars: Array) -> list[Any]:
         return [str(x) if isinstance(x, mpq | int) else self.decimal(x) for x in scalars]
 

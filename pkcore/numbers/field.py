@@ -59,5 +59,18 @@ class Field:
     def rounded(self, x: Scalar) -> Scalar:
         return self.context.convert(x)
 
+    def larger(self, a: Scalar, b: Scalar) -> Scalar:
+        return b if b > a else a
+
+    def dumped(self, x: Scalar) -> Any:
+        """Any weight or scalar as plain data, from which `loaded` makes the same number. Hexadecimal has no limit."""
+        if not self.context.isfinite(x := self.context.convert(x)):
+            return str(x)
+        mantissa, exponent = x.man_exp
+        return [hex(-mantissa if x < 0 else mantissa), hex(exponent)]
+
+    def loaded(self, plain: Any) -> Scalar:
+        return self.context.mpf(plain if isinstance(plain, str) else tuple(int(part, 16) for part in plain))
+
     def decimal(self, x: Scalar) -> str:
         return str(self.context.nstr(self.rounded(x), self.digits))
