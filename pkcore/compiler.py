@@ -18,6 +18,7 @@ from typing import Any, Protocol
 import numba
 import numpy as np
 from numba import extending, types
+from numba._dispatcher import compute_fingerprint
 from numba.core.caching import FunctionCache
 from numba.core.runtime import rtsys
 
@@ -38,7 +39,7 @@ INNER = {**OPTIONS, "forceinline": True, "no_cfunc_wrapper": True}
 
 lock = threading.Lock()
 known: set[object] = set()
-dispatchers: dict[object, Callable[..., Any]] = {}
+entries: dict[object, Callable[..., Any]] = {}
 
 
 class Part(types.NamedTuple):  # type: ignore[misc]
@@ -118,11 +119,30 @@ class LeanCache(FunctionCache):  # type: ignore[misc]
 
 
 def compile_for(function: Any, args: tuple[Any, ...]) -> Callable[..., Any]:
-    """`function` for arguments of these types, from the disk cache if it is there."""
+    """`function`, compiled. Machine code takes any array for the kind that it was made for, so calls are checked.
+
+    numba's dispatcher would walk through every tuple on every call. Here an argument that is the very object of the
+    last call is not looked at again.
+    """
+    entry, forms, last = entry_point(function, args), list(map(compute_fingerprint, args)), args
+
+    def call(*args: Any) -> Any:
+        nonlocal last
+        for new, old, form in zip(args, last, forms, strict=True):
+            if new is not old and (type(new) is not type(old) or compute_fingerprint(new) != form):
+                return entry_point(function, args)(*args)
+        last = args
+        return entry(*args)
+
+    return call
+
+
+def entry_point(function: Any, args: tuple[Any, ...]) -> Callable[..., Any]:
+    """The machine code for arguments of exactly these types, from the disk cache if it is there."""
     with lock:
         reached = [function, *methods_of(args)]
         signature = tuple(map(numba.typeof, args))
-        if (function, signature) not in dispatchers:
+        if (function, signature) not in entries:
             described = repr(([layout(kind) for kind in signature], INNER, numba.config.BOUNDSCHECK)).encode()
             digest = hashlib.sha256(fingerprint(reached) + described).hexdigest()[:24]
             # numba names its cache files after the function, and watches only that function's file. A name of its
@@ -134,6 +154,6 @@ def compile_for(function: Any, args: tuple[Any, ...]) -> Callable[..., Any]:
             if not re.search(rb"__main__|<locals>", described):
                 with suppress(RuntimeError):  # there is no folder to write to
                     dispatcher._cache = LeanCache(copy)
-            dispatcher.compile(signature)
-            dispatchers[function, signature] = dispatcher
-        return dispatchers[function, signature]
+            entries[function, signature] = dispatcher.compile(signature)
+            known.add(dispatcher)  # which owns the code
+        return entries[function, signature]

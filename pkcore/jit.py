@@ -34,7 +34,10 @@ def scope(S: object) -> AbstractContextManager[Any]:
 
 
 class Tiered:
-    """A function that Python runs until it has had enough work to repay the compiler. Argument types must not vary."""
+    """A function that Python runs until it has had enough work to repay the compiler.
+
+    A call whose arguments differ in type or layout from the first compiled call's is right, but slow.
+    """
 
     def __init__(self, function: Callable[..., Any]) -> None:
         self.function = function

@@ -1,9 +1,14 @@
 """Finds the installed plugins, and what they register."""
 
+import os
 import pkgutil
+import sys
+import zlib
 from collections.abc import Callable
 from functools import cache
 from importlib.metadata import entry_points
+from importlib.util import module_from_spec, spec_from_file_location
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import pluggy
@@ -42,6 +47,7 @@ class Registry:
     def __init__(self) -> None:
         self.entries: list[Entry] = []
         self.faults: list[str] = []
+        self.files: list[Path] = []
         for point in sorted(entry_points(group="pk"), key=lambda point: point.value):
             try:
                 self.add(point.value, point.load())
@@ -77,3 +83,21 @@ class Registry:
 @cache
 def registry() -> Registry:
     return Registry()
+
+
+def load_file(path: str | os.PathLike[str]) -> None:
+    """Register a plugin that is one Python file, and is not installed. Loading it again does nothing."""
+    file = Path(path).resolve()
+    if file in registry().files:
+        return
+    # The name is the same in every process, for the compiler's cache, and hides no installed module.
+    spec = spec_from_file_location(f"pk_file_{zlib.crc32(bytes(file)):08x}", file)
+    if spec is None or spec.loader is None or not file.is_file():
+        raise UsageError(f"the plugin {path} is not a file that ends in .py")
+    sys.modules[spec.name] = module = module_from_spec(spec)
+    try:
+        spec.loader.exec_module(module)
+        registry().add(str(path), module)
+    except Exception as error:
+        raise UsageError(f"the plugin {path} is broken: {error!r}") from error
+    registry().files.append(file)

@@ -4,8 +4,11 @@ import json
 import subprocess
 import sys
 
+import numpy as np
+
 import pkcore
 from conftest import USERS_ENVIRONMENT
+from pkcore import jit
 
 LEARNER = """
 import numpy, pkcore
@@ -74,3 +77,14 @@ def test_graphs_are_built_the_same_compiled(monkeypatch):
         monkeypatch.setenv("PK_COMPILE", compiled)
         plans.add(built())
     assert len(plans) == 1
+
+
+def weighted(pair):
+    return pair[0][0] + 10 * pair[0][1] + pair[1]
+
+
+def test_a_compiled_call_with_other_arrays_than_the_first_is_right(monkeypatch):
+    monkeypatch.setenv("PK_COMPILE", "always")
+    tiered, x = jit.Tiered(weighted), np.arange(4.0)
+    for array, expected in [(x, 10), (x[::2], 20), (np.arange(4), 10), (np.frombuffer(x.tobytes()), 10), (x + 1, 21)]:
+        assert tiered(1, (array, 0)) == expected

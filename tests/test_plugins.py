@@ -2,7 +2,7 @@
 
 import pytest
 
-from pkcore.registry import registry
+from pkcore.registry import load_file, registry
 
 FAMILY = '''
 import pkcore
@@ -47,3 +47,11 @@ def test_a_name_that_is_claimed_twice_is_not_guessed_at(pk, install):
     install("pk_rival", FAMILY % "grid")
     assert "pk_graphs and pk_rival" in pk("graph -g grid:rows=2,cols=2").err
     assert pk("graph -g experts:n=2").status == 0
+
+
+def test_a_file_is_loaded_once(pk, install, tmp_path):
+    (tmp_path / "mine.py").write_text(FAMILY % "pair")
+    load_file("mine.py")
+    load_file(tmp_path / "mine.py")
+    assert registry().files == [tmp_path / "mine.py"]
+    assert pk("graph -g pair:length=2").answers[0]["paths"] == "4"
