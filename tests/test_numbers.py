@@ -52,7 +52,7 @@ def test_zero_and_infinity(name):
 
 
 @pytest.mark.parametrize("literal", [True, None, "", "1/0", "nan", "0x10", "1_0", "１", math.inf, [1], "1e99999999"])
-@pytest.mark.parametrize("name", ["float", "mp", "exact"])
+@pytest.mark.parametrize("name", ["float", "mp", "exact", "interval"])
 def test_what_is_not_a_number(name, literal):
     with pytest.raises(DataError):
         pkcore.backend(name).number(literal)

@@ -10,4 +10,5 @@ def pk_backends() -> dict[str, str]:
         "log": "pkcore.numbers.logs:backend",
         "mp": "pkcore.numbers.multiprecision:backend",
         "exact": "pkcore.numbers.exact:backend",
+        "interval": "pkcore.numbers.intervals:backend",
     }

@@ -11,6 +11,7 @@ from pkcore import limits
 from pkcore.errors import DataError
 
 DECIMAL = re.compile(r"[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE](?P<exponent>[+-]?\d+))?", re.ASCII)
+PLAIN = re.compile(r"(-?\d{1,40})\.(\d{1,40})", re.ASCII)
 JSON_WORDS = {"True": "true", "False": "false", "None": "null"}
 
 
@@ -27,6 +28,13 @@ def rational(literal: object) -> Fraction:
     if not (divisor := decimal(below, text)):
         raise DataError(f"{text[:40]!r} divides by zero")
     return decimal(above, text) / divisor
+
+
+def quotient(literal: object) -> tuple[int, int]:
+    """The same as two integers, which may share a factor. That is quicker for a short, plain decimal."""
+    if type(literal) in (str, float, Decimal) and (plain := PLAIN.fullmatch(str(literal))):
+        return int(plain[1] + plain[2]), 10 ** len(plain[2])
+    return rational(literal).as_integer_ratio()
 
 
 def decimal(part: str, text: str) -> Fraction:
