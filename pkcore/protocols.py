@@ -23,7 +23,10 @@ Array: TypeAlias = NDArray[Any]
 Weight: TypeAlias = Any
 """An element of a semiring. Only that semiring's methods may touch it."""
 Scalar: TypeAlias = Any
-"""A signed number of a backend, such as a loss. It has Python's + − × ÷ and comparisons."""
+"""A signed number of a backend, such as a loss. It has Python's + − × ÷ and comparisons.
+
+Enclosures that overlap cannot be compared. So a test that only skips work is `if x`: whether x may be other than 0.
+"""
 Weights: TypeAlias = Any
 """One weight per edge, and what a plan derives from them: a tuple of plain arrays, which a learner owns."""
 
@@ -90,6 +93,9 @@ class Backend(Semiring, Protocol):
     def power(self, base: Scalar, x: Scalar) -> Weight: ...
 
     def ln(self, a: Weight) -> Scalar: ...
+
+    def larger(self, a: Scalar, b: Scalar) -> Scalar:
+        """max(a, b), also of two enclosures that cannot be told apart."""
 
     def rounded(self, x: Scalar) -> Scalar:
         """`x` in bounded space, for totals that are only reported."""

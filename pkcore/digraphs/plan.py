@@ -140,13 +140,13 @@ class DigraphPlan(NamedTuple):
             for m_e in shares:
                 total += m_e
             for i in range(len(shares)):
-                shares[i] = shares[i] / total if total != 0 else one / len(shares)
+                shares[i] = shares[i] / total if total else one / len(shares)
 
     def entropy(self, S: Backend, W: DigraphWeights, flows: Array) -> Scalar:
         sums, total = side(W, False), S.ln(S.one)
         for u in range(1, len(sums.K)):
             for e in range(self.first[u], self.first[u + 1]):
-                if flows[e] != 0:
+                if flows[e]:
                     total -= S.rounded(flows[e]) * S.ln(S.weight(push(S, self, sums, u, e)))
         return total
 

@@ -91,10 +91,10 @@ def flow(
         if C is not None and C.closes[u]:
             circulate(S, C, sums, u, visits)
         here, visits[u] = visits[u], zero
-        if here == 0 and m is None:
+        if not here and m is None:
             continue
         for e in range(G.first[u], G.first[u + 1]):
-            m_e = here * push(S, G, sums, u, e) if here != 0 else zero
+            m_e = here * push(S, G, sums, u, e) if here else zero
             if C is None or G.head[e] < C.base[u]:
                 visits[G.head[e]] += m_e
             if G.reads[e] < len(x):
@@ -109,7 +109,7 @@ def circulate(S: Backend, C: Cycles, sums: Sums, last: int, visits: Array) -> No
     """From the entries into a component to all its visits, F_u·K_u, where F sums the walks from the source."""
     K, F = sums.K, sums.scratch[0]
     for u in range(C.base[last], last + 1):
-        F[u] = S.divide(S.weight(visits[u]), K[u]) if visits[u] != 0 else S.zero
+        F[u] = S.divide(S.weight(visits[u]), K[u]) if visits[u] else S.zero
     solve(S, C, sums.lu, last, F, True)
     for u in range(C.base[last], last + 1):
         visits[u] = S.ratio(S.times(F[u], K[u]), S.one)

@@ -84,7 +84,7 @@ def flows_in(S: Backend, C: Components | None, W: DigraphWeights, out: Array) ->
         for e in range(len(m)):
             m[e] = S.ratio(S.zero, S.one)
         for c in range(len(C.nodes)):
-            if out[C.nodes[c]] != 0:
+            if out[C.nodes[c]]:
                 flow(S, C.G, C.G.cycles, side(W, False), W.visits, part(C, c), W.values[:0], m)
                 for e in range(C.G.first[C.parts[c, 1]], C.G.first[C.parts[c, 2]]):
                     m[e] *= out[C.nodes[c]]

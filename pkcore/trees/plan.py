@@ -168,7 +168,7 @@ class TreePlan(NamedTuple):
                 if not given:
                     values_in(self.components, W.inner, values)
                 mean, given = expect_in(S, self.components, W.inner, self.value[v]), True
-            if v != 0 and mean != 0:
+            if v != 0 and mean:
                 W.means[self.owner[v]] += turns(S, self, sums, v) * mean
         for i in at:
             W.values[i] = zero
@@ -192,7 +192,7 @@ class TreePlan(NamedTuple):
         for v in range(len(self.kind) - 1, 0, -1):
             parent = self.parent[v]
             siblings = int(self.first[parent + 1] - self.first[parent])
-            flows[v] = flows[v] / flows[parent] if flows[parent] != 0 else S.ratio(S.one, S.one) / siblings
+            flows[v] = flows[v] / flows[parent] if flows[parent] else S.ratio(S.one, S.one) / siblings
         push_down(S, self, flows)
         apportion_in(S, self.components, W.inner, flows)
 
@@ -201,7 +201,7 @@ class TreePlan(NamedTuple):
         sums, total = side(W, False), entropy_in(S, self.components, W.inner, flows)
         for v in range(len(self.kind)):
             owner, chance = self.owner[v], S.one
-            if flows[v] == 0 or self.helper[v]:
+            if not flows[v] or self.helper[v]:
                 continue
             if v != 0 and self.kind[owner] in (UNION, COPIES):
                 chance = S.divide(term(S, sums, v), sums.K[owner])

@@ -22,11 +22,14 @@ from pkcore import (
     Weights,
     add,
     evaluate,
+    remembered,
     spread,
     tally,
+    transient,
 )
 
 
+@transient("work", "losses")
 class AdaHedge(NamedTuple):
     ln_N: Scalar
     W: Weights
@@ -47,7 +50,7 @@ class AdaHedge(NamedTuple):
                 for i in range(len(loss)):  # from the sums: a new rate applies to the old losses too
                     factors.b[i] = S.exp(-eta * (self.L.sums[i] + (self.L.rests[i] + loss[i])))
                 G.prepare(S, self.W, factors, True)
-        return expected
+        return remembered(trial, expected)
 
     def accept(self, S: Backend, G: Plan, trial: Trial) -> None:
         loss = spread(trial.at, trial.x, self.shortest.one, self.losses)

@@ -5,9 +5,25 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from pkcore import Array, Backend, Fields, Full, Graph, Plan, Scalar, Trial, UsageError, doubled, kernel_of, spread
+from pkcore import (
+    Array,
+    Backend,
+    Fields,
+    Full,
+    Graph,
+    Plan,
+    Scalar,
+    Trial,
+    UsageError,
+    doubled,
+    kernel_of,
+    remembered,
+    spread,
+    transient,
+)
 
 
+@transient("work", "products")
 class Additive(NamedTuple):
     eta: Scalar
     decides: bool
@@ -34,13 +50,14 @@ class Additive(NamedTuple):
             kernel_of(R, G, self.work, x, x, True, self.products)
         y_hat = R.ratio(total, R.one)
         if self.decides:  # the sign survives where the value is too small for a scalar
-            y_hat = one if (y_hat if y_hat != 0 or not R.regular(total) else R.ratio(R.one, total)) >= 0 else 0 * one
+            y_hat = one if (y_hat if y_hat or not R.regular(total) else R.ratio(R.one, total)) >= 0 else 0 * one
+        y_hat = remembered(trial, y_hat)
         prediction[0], error = y_hat + 0, y_hat - trial.y if trial.feedback else 0 * one
         self.alpha[t] = -2 * self.eta * error
         return error * error
 
     def accept(self, S: Backend, G: Plan, trial: Trial) -> None:
-        if self.alpha[self.used[0]] != 0:
+        if self.alpha[self.used[0]]:
             self.used[0] += 1
 
     def members(self) -> tuple[()]:

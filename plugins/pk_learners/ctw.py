@@ -9,7 +9,20 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from pkcore import Array, Backend, DataError, Fields, Full, Graph, Scalar, Trial, UsageError, doubled
+from pkcore import (
+    Array,
+    Backend,
+    DataError,
+    Fields,
+    Full,
+    Graph,
+    Scalar,
+    Trial,
+    UsageError,
+    doubled,
+    remembered,
+    transient,
+)
 
 FIRST, TOTAL = range(2)
 SYMBOL, COUNT, CHILD, NEXT = range(4)
@@ -17,6 +30,7 @@ NODES, CELLS = range(2)
 MOST = 2**31 - 1
 
 
+@transient("context", "way", "found")
 class CTW(NamedTuple):
     """A node lists a cell for each symbol that has followed it or leads to a child. 0 is no cell, or no child."""
 
@@ -38,10 +52,10 @@ class CTW(NamedTuple):
             raise Full
         if self.nodes[0, TOTAL] == MOST:
             raise DataError("ctw has reached its limit of 2,147,483,647 symbols")
+        one, y, v = S.ratio(S.one, S.one), int(trial.y), 0
         for d in range(G.depth):
             given = int(trial.extra[-1 - d]) if d < len(trial.extra) else 0
-            self.context[d] = given if len(trial.extra) else self.history[d]
-        one, y, v = S.ratio(S.one, S.one), int(trial.y), 0
+            self.context[d] = int(remembered(trial, one * (given if len(trial.extra) else int(self.history[d]))))
         below, spread = one, 0 * one  # the chance that a pruning goes below here, and what every symbol gets
         for symbol in range(G.alphabet):
             prediction[symbol] = spread
@@ -50,7 +64,7 @@ class CTW(NamedTuple):
             if d < G.depth:
                 odds = S.ratio(self.odds[v], S.one) if v >= 0 else one
                 rest = one / (one + odds)
-                mu = odds * rest if rest != 0 else one
+                mu = odds * rest if rest else one
             half = one / (2 * int(self.nodes[v, TOTAL] if v >= 0 else 0) + G.alphabet)
             cell, v, p_y = int(self.nodes[v, FIRST]) if v >= 0 else 0, -1, half
             self.found[d, 0] = self.found[d, 1] = 0
@@ -65,7 +79,7 @@ class CTW(NamedTuple):
             self.way[d, 0], self.way[d, 1], self.way[d, 2] = mu, rest, p_y
             spread, below = spread + below * mu * half, below * rest
         for symbol in range(G.alphabet):
-            prediction[symbol] += spread
+            prediction[symbol] = remembered(trial, prediction[symbol] + spread)
         return 0 - S.ln(S.weight(prediction[y]))
 
     def accept(self, S: Backend, G: Any, trial: Trial) -> None:

@@ -9,9 +9,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pk_learners.features import Features, expand, features_of
-from pkcore import Array, Backend, DataError, Fields, Graph, Plan, Scalar, Trial, UsageError
+from pkcore import Array, Backend, DataError, Fields, Graph, Plan, Scalar, Trial, UsageError, remembered, transient
 
 
+@transient("staged")
 class Majority(NamedTuple):
     """Each feature is an expert, whose weight is multiplied by β^|y − X_P|. Halving is β = 0."""
 
@@ -37,7 +38,7 @@ class Majority(NamedTuple):
                 left = S.plus(left, self.staged[P])
         if trial.feedback and not S.regular(left):
             raise DataError("no path agrees with every trial so far; weighted-majority can bear that")
-        prediction[0] = 0 * one if S.less(yes, no) else one
+        prediction[0] = remembered(trial, 0 * one if S.less(yes, no) else one)
         return abs(prediction[0] - trial.y)
 
     def accept(self, S: Backend, G: Plan, trial: Trial) -> None:
@@ -48,6 +49,7 @@ class Majority(NamedTuple):
         return ()
 
 
+@transient("staged")
 class PlusMinus(NamedTuple):
     """EG±: w = U·(W⁺ − W⁻)/Σ(W⁺ + W⁻), where W⁺ = e^θ, W⁻ = 1/W⁺, and θ steps by −2ηU·(ŷ − y)·X."""
 
@@ -64,6 +66,7 @@ class PlusMinus(NamedTuple):
             total = S.plus(total, S.plus(W_P, S.divide(S.one, W_P)))
         for P in range(len(X)):
             y_hat += self.U * (S.ratio(self.W[P], total) - S.ratio(S.divide(S.one, self.W[P]), total)) * X[P]
+        y_hat = remembered(trial, y_hat)
         prediction[0], error = y_hat, y_hat - trial.y if trial.feedback else 0 * y_hat
         for P in range(len(X)):
             self.staged[P] = S.times(self.W[P], S.exp(-2 * self.eta * self.U * error * X[P]))

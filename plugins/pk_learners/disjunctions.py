@@ -8,9 +8,25 @@ from typing import Any, NamedTuple
 import numpy as np
 
 import pkcore
-from pkcore import Array, Backend, Fields, Graph, Plan, Scalar, Trial, UsageError, Weight, Weights, input_of, spread
+from pkcore import (
+    Array,
+    Backend,
+    Fields,
+    Graph,
+    Plan,
+    Scalar,
+    Trial,
+    UsageError,
+    Weight,
+    Weights,
+    input_of,
+    remembered,
+    spread,
+    transient,
+)
 
 
+@transient("literals", "erred")
 class Disjunction(NamedTuple):
     W: Weights
     alpha: Weight
@@ -34,7 +50,7 @@ class Disjunction(NamedTuple):
             a = 0 * one
             for j in range(len(trial.x)):
                 a += trial.x[j] * S.ratio(G.product(self.W, input_of(trial, j)), S.one) if trial.x[j] else 0 * one
-        y_hat = one if self.scale * a >= self.threshold else 0 * one
+        y_hat = remembered(trial, one if self.scale * a >= self.threshold else 0 * one)
         self.erred[0] = trial.feedback and y_hat != trial.y
         if self.erred[0]:
             factors = G.room(self.W, trial.at, len(trial.x))

@@ -7,11 +7,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pkcore import Array, Backend, Graph, Trial, UsageError, evaluate, spread
+from pkcore import Array, Backend, Graph, Trial, UsageError, evaluate, spread, transient
 
 PATHS, SYMBOLS = 2**20, 2**25
 
 
+@transient("inputs", "ends", "x", "X")
 class Features(NamedTuple):
     """Path P reads inputs[ends[P] : ends[P + 1]]."""
 

@@ -24,11 +24,14 @@ from pkcore import (
     Weights,
     input_of,
     multiplicative,
+    remembered,
+    transient,
 )
 
 NO_PATH = "x must name the edges of exactly one path from the source to the sink; or give a route as well"
 
 
+@transient("tail", "head", "downward", "leaving", "visits", "outflow")
 class Primal(NamedTuple):
     """The graph that is pruned. Input i runs from tail[i] to head[i]. The sink is 0, as is a dropped edge's tail."""
 
@@ -68,13 +71,14 @@ def route(S: Backend, G: Primal, trial: Trial, p: Array) -> None:
         G.visits[G.head[i]] += G.visits[G.tail[i]] * v[i]
         G.outflow[G.tail[i]] += v[i]
     for u in range(1, len(G.visits)):
-        if G.visits[u] != 0 and abs(G.outflow[u] - 1) > S.tolerance:
+        if G.visits[u] and abs(G.outflow[u] - 1) > S.tolerance:
             raise DataError('the route must add up to 1 over the edges that leave each vertex; write a third as "1/3"')
     for j in range(len(trial.x)):
         i = input_of(trial, j)
         p[j] = G.visits[G.tail[i]] * v[i] if G.tail[i] != 0 else 0 * one
 
 
+@transient("p", "terms", "complement")
 class Pruning(NamedTuple):
     eta: Scalar
     log_loss: bool
@@ -99,7 +103,7 @@ class Pruning(NamedTuple):
         if self.log_loss:
             for j in range(len(terms)):
                 terms[j] = self.p[j] * (1 - trial.x[j])
-            self.complement[0] = G.expect(S, W, trial.at, terms)
+            self.complement[0] = remembered(trial, G.expect(S, W, trial.at, terms))
         for j in range(len(terms)):
             terms[j] = self.p[j] * trial.x[j]
         return G.expect(S, W, trial.at, terms)  # (10.6)
@@ -126,13 +130,13 @@ def factor_for(self: Pruning, S: Backend, p: Scalar, x: Scalar, y: Scalar) -> We
 
 
 def power(S: Backend, base: Scalar, x: Scalar) -> Weight:
-    if x == 0:
+    if not x:
         return S.one
-    return S.weight(base) if base == 0 or x == 1 else S.power(base, x)
+    return S.weight(base) if not base or not x - 1 else S.power(base, x)
 
 
 def surprise(S: Backend, chance: Scalar, share: Scalar) -> Scalar:
-    return 0 - S.rounded(share) * S.ln(S.weight(chance)) if share != 0 else S.rounded(share)
+    return 0 - S.rounded(share) * S.ln(S.weight(chance)) if share else S.rounded(share)
 
 
 def mix_loss(self: Pruning, S: Backend, G: Plan, W: Weights, trial: Trial, y: Scalar) -> Scalar:
