@@ -9,6 +9,7 @@ import pytest
 from pkcore.cli.files import channels
 from pkcore.stream.pump import pump
 from pkcore.stream.trials import TrialStream
+from pkcore.stream.wire import Wire
 
 ROWS = defaultdict(dict)
 
@@ -19,7 +20,7 @@ def streamer(model, trials, folder, emit=("loss",)):
 
     def job():
         with channels(folder / "trials.jsonl", folder / "out", "") as ends:
-            pump(ends, TrialStream(model, emit), skip=False)
+            pump(ends, TrialStream(model, Wire(emit)), skip=False)
 
     return job
 

@@ -2,9 +2,9 @@
 
 import os
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, NamedTuple, TypeAlias, cast
+from typing import Any, TypeAlias, cast
 
 from pkcore import specs
 from pkcore.digraphs.digraph import Digraph
@@ -21,7 +21,8 @@ from pkcore.trees.tree import Tree
 FEW_EDGES = 200
 
 
-class Dual(NamedTuple):
+@dataclass(frozen=True)
+class Dual:
     """The prunings of a graph, once the options have been applied to that graph."""
 
     of: "Description"
@@ -46,8 +47,28 @@ def graph(
     """
     if prior not in (None, "paths", "local"):
         raise UsageError(f"--prior can be paths or local, not {prior!r}")
-    if isinstance(spec, str | os.PathLike):
-        spec = described(os.fspath(spec))
+    options = {"source": source, "sink": sink, "undirected": undirected, "max_hops": max_hops, "prior": prior}
+    options["inputs"] = None if inputs is None else list(map(str, inputs))  # type: ignore[assignment]
+    text = os.fspath(spec) if isinstance(spec, str | os.PathLike) else None
+    made: Any = spec if text is None else described(text)
+    made = made if isinstance(made, Description) or hasattr(made, "plan") else Network.of(made)
+    paths: Any = built(made, **options)  # type: ignore[arg-type]
+    # What a state stores. A family is made again from its spec, but a file may be gone by then.
+    if text is not None or paths is not made:
+        family = text is not None and (paths is made or isinstance(paths.inputs.names, range))
+        paths.recipe = text if family else made, options
+    return cast(Graph, paths)
+
+
+def built(
+    spec: Any,
+    source: str | int | None,
+    sink: str | int | None,
+    undirected: bool,
+    max_hops: int | None,
+    prior: str | None,
+    inputs: list[str] | None,
+) -> Graph:
     if hasattr(spec, "plan"):  # a family with a representation of its own
         if (
             undirected
@@ -56,13 +77,13 @@ def graph(
         ):
             raise UsageError("this graph takes none of the options for networks, priors and inputs")
         return cast(Graph, spec)
-    made, duals = spec if isinstance(spec, Description) else Network.of(spec), 0
+    made, duals = spec, 0
     while isinstance(made, Dual):
         made, duals = made.of, duals + 1
     if not isinstance(made, Network | Expression):
         raise UsageError("this graph has no dual")
     if inputs is not None:
-        made = renamed(made, list(map(str, inputs)))
+        made = renamed(made, inputs)
 
     if isinstance(made, Expression) and (undirected or {source, sink} != {None}):
         raise UsageError("--source, --sink and --undirected need a network, and this graph is an expression")

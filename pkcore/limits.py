@@ -7,3 +7,7 @@ ELIMINATION_STEPS = 2_000_000_000
 DIGITS = 100_000
 LITERAL_EXPONENT = 10_000
 EXACT_BITS = 2**26
+
+# Past these, the learners of idle keys move to disk, and the oldest held prediction expires.
+RESIDENT_BYTES = 2**28
+PENDING = 10_000

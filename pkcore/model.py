@@ -1,21 +1,28 @@
 """A learner on a graph in a backend: what Python users hold, and what `pk stream` runs."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from copy import copy
+from functools import cached_property, reduce
 from operator import length_hint
+from os import PathLike
 from typing import Any
 
+import msgspec
 import numpy as np
 
-from pkcore import build, specs
+from pkcore import build, jit, limits, specs
 from pkcore.errors import DataError, UsageError
-from pkcore.learning.answers import AFTER, NUMBERS_AT_ONCE, PATHS, Answers
-from pkcore.learning.engine import Engine, Factory, Refusal
+from pkcore.learning.answers import AFTER, NUMBERS_AT_ONCE, PATHS, Answers, Wanted
+from pkcore.learning.engine import NO_KEY, Engine, Refusal
+from pkcore.learning.instance import Factory, Instance
 from pkcore.learning.intake import Intake, pieces
+from pkcore.learning.keys import name_of
 from pkcore.learning.rows import ABSENT, RowReader, listed
-from pkcore.learning.totals import Summary, summary
+from pkcore.learning.sequence import Duplicate, Late, Sequencer, Trials
+from pkcore.learning.totals import Summary, combined, summary
 from pkcore.learning.trials import Batch
 from pkcore.learning.vocabulary import Vocabulary
+from pkcore.numbers.literals import rational
 from pkcore.plans import weighted_kernel
 from pkcore.protocols import Backend, Graph, Scalar, Weights
 from pkcore.trees.tree import Tree
@@ -30,72 +37,140 @@ class Model:
 
     def __init__(
         self,
-        graph: Graph | str,
+        graph: Any,
         learner: str | Factory,
         *,
         backend: str | Backend = "float",
         digits: int | None = None,
         missing: str | None = None,
         open_names: bool = False,
+        semi_bandit: bool = False,
+        pending: int = limits.PENDING,
         seed: int = 0,
+        as_tree: bool | None = None,
     ) -> None:
         factory = specs.bound("learner", learner) if isinstance(learner, str) else learner
         S = build.backend(backend, digits)
-        self.graph = build.graph(graph) if isinstance(graph, str) else graph
+        self.graph = self.given = build.graph(graph)
         if open_names:
             self.graph = opened(self.graph)
-        self.engine = Engine(
-            build.for_sparse_trials(self.graph) if missing and not open_names else self.graph, factory, S, seed
-        )
+        as_tree = missing == "neutral" and not open_names if as_tree is None else as_tree
+        runs_on = build.for_sparse_trials(self.graph) if as_tree else self.graph
+        self.engine = Engine(runs_on, factory, S, seed, missing == "last", semi_bandit)
         self.intake = Intake(S, self.graph.inputs, self.engine.fields, missing)
-        if open_names and (self.engine.fields.graph or not self.intake.rows.sparse):
+        self.sequencer = Sequencer(self.engine, missing, semi_bandit, pending)
+        if open_names and (self.engine.fields.graph or not (self.engine.fields.sparse or missing == "neutral")):
             raise UsageError("--open needs a learner without negations, whose trials may leave inputs out")
+        if pending < 1:
+            raise UsageError("--pending must be at least 1")
         self.name = learner if isinstance(learner, str) else type(self.engine.learner).__name__
+        self.settings: dict[str, Any] = {
+            "learner": learner,
+            "backend": backend,
+            "digits": getattr(S, "digits", None) if isinstance(backend, str) else None,
+            "missing": missing and str(missing),
+            "open_names": open_names,
+            "semi_bandit": semi_bandit,
+            "pending": pending,
+            "seed": seed,
+            "as_tree": runs_on is not self.graph,
+        }
+
+    def adjust(self, missing: str | None = None, pending: int | None = None) -> None:
+        """Change the two settings that a model may change on its way."""
+        changes = {name: value for name, value in {"missing": missing, "pending": pending}.items() if value is not None}
+        if not changes.items() <= self.settings.items():
+            new, shelf = Model(self.given, **self.settings | changes), self.engine.shelve()
+            new.intake.inputs.positions(self.names_met())
+            new.engine.shelf, new.sequencer.number = shelf, self.sequencer.number
+            new.engine.reload()
+            vars(self).update(vars(new))
+
+    def names_met(self) -> list[str]:
+        """With open names, those that have taken an input."""
+        return list(self.intake.inputs.places) if isinstance(self.intake.inputs, Vocabulary) else []
 
     def __repr__(self) -> str:
         return f"<{self.name} on {self.graph!r}, after {self.engine.t} trials>"
 
-    def predict(self, *, emit: Collection[str] | None = None, **trial: Any) -> dict[str, Any]:
+    def predict(self, *, emit: Collection[str] | None = None, key: Any = None, **trial: Any) -> dict[str, Any]:
         """What the next trial would answer before its feedback. This changes nothing, and is not a trial."""
-        if self.intake.feedback in trial:
-            raise UsageError(f"predict takes no {self.intake.feedback}; use learn")
-        emit = self.engine.chosen(emit) if emit else [f for f in self.engine.chosen(None) if f not in AFTER]
-        with self.intake.tentatively(keep=False):
-            return first(self.engine.peek(self.single(trial), emit), emit)
-
-    def learn(self, *, emit: Collection[str] | None = None, **trial: Any) -> dict[str, Any]:
-        """Answer one trial, whose fields are those of a line of `pk stream`. A `DataError` has changed nothing."""
-        emit = self.engine.chosen(emit)
-        with self.intake.tentatively():
-            (answers,) = self.engine.run(self.single(trial), emit)
-            return {"t": self.engine.t, **({"id": trial["id"]} if "id" in trial else {}), **first(answers, emit)}
-
-    def single(self, trial: Mapping[str, Any]) -> Batch:
+        if fields := {self.intake.feedback, *self.intake.lates} & trial.keys():
+            raise UsageError(f"predict takes no {fields.pop()}; use learn")
+        wanted = self.engine.chosen(emit) if emit else self.engine.chosen(None).without(*AFTER)
         self.intake.check_fields(trial)
-        return self.intake.columns({field: [trial.get(field, ABSENT)] for field in self.intake.reads})
+        self.select(key)
+        with self.intake.tentatively(keep=False), self.engine.unnoticed(trial=True):
+            (answers,) = self.sequencer.run(self.single(trial)._replace(keys=[self.engine.key]), wanted)
+            return first(answers, wanted)
 
-    def learn_many(self, *, emit: Collection[str] | None = None, **trials: Any) -> dict[str, Any]:
+    def learn(
+        self,
+        *,
+        emit: Collection[str] | None = None,
+        top: int | None = None,
+        key: Any = None,
+        sequence: Any = None,
+        **trial: Any,
+    ) -> dict[str, Any]:
+        """Answer one trial, whose fields are those of a line of `pk stream`. A `DataError` has changed nothing."""
+        wanted = self.engine.chosen(emit, top=top)
+        if "for_" in trial:
+            trial["for"] = trial.pop("for_")
+        self.intake.check_fields(trial)
+        with self.intake.tentatively():
+            trials = self.single(trial)._replace(
+                keys=None if key is None else [name_of(key)], numbers=None if sequence is None else [rational(sequence)]
+            )
+            (answers,) = self.sequencer.run(trials, wanted)
+            copied = {field: trial[field] for field in ("id", "for") if field in trial}
+            if isinstance(answers, Duplicate):
+                return {**copied, "duplicate": True}
+            return {"t": self.engine.t, **copied, **first(answers, wanted)}
+
+    def single(self, trial: Mapping[str, Any]) -> Trials:
+        batch = self.intake.single(trial, lambda: self.edge_inputs)
+        holds = name_of(trial["id"]) if trial.get("hold") else None
+        late = Late(holds, name_of(trial["for"]) if "for" in trial else None, "observed" in trial)
+        return Trials(batch, late=late if any(late) else None)
+
+    @cached_property
+    def edge_inputs(self) -> dict[str, str]:
+        """The input of each edge whose name is not that of an input."""
+        graph = self.engine.given
+        pairs = zip(graph.labels.tolist(), graph.plan.reads.tolist(), strict=True)
+        named = ((graph.edges[k], i) for k, i in pairs if k >= 0 and i < len(graph.inputs))
+        return {} if graph.edges is graph.inputs else {e: graph.inputs[i] for e, i in named if e not in graph.inputs.places}
+
+    def learn_many(
+        self, *, emit: Collection[str] | None = None, top: int | None = None, key: Any = None, **trials: Any
+    ) -> dict[str, Any]:
         """Learn from a row per trial, and give a row per trial of each field; by default, of prediction and loss.
 
         At a bad row this stops with a `DataError` that names it. The rows before it have been learned.
         """
-        emit = self.engine.chosen([f for f in self.engine.fields.answers if f not in PATHS] if emit is None else emit)
-        parts: dict[str, list[Any]] = {field: [] for field in emit}
-        for start, batch in self.batches(trials):
-            for answers in self.engine.run(batch, emit):
+        default = [field for field in self.engine.fields.answers if field not in PATHS]
+        wanted = self.engine.chosen(default if emit is None else emit, top=top)
+        if fields := {*self.intake.lates, "for_", "sequence"} & trials.keys():
+            raise UsageError(f"learn_many takes no {fields.pop()}; use learn")
+        keys = None if key is None else list(map(name_of, key))
+        parts: dict[str, list[Any]] = {field: [] for field in wanted.fields}
+        for start, batch in self.batches(trials, keys):
+            own = None if keys is None else keys[start : start + len(batch.feedback)]
+            for answers in self.sequencer.run(Trials(batch, own), wanted):
                 if isinstance(answers, Refusal):
                     raise DataError(f"row {start + answers.row}: {answers.error}")
-                for field in emit:
-                    parts[field].append(answers.column(field))
+                for field in wanted.fields if isinstance(answers, Answers) else ():
+                    parts[field].append(answers.column(field))  # type: ignore[union-attr]
         return {
-            field: [path for part in columns for path in part] if field in PATHS else np.concatenate(columns or [[]])
+            field: [x for part in columns for x in part] if field in (*PATHS, "top") else np.concatenate(columns or [[]])
             for field, columns in parts.items()
         }
 
-    def batches(self, trials: Mapping[str, Any]) -> Iterator[tuple[int, Batch]]:
+    def batches(self, trials: Mapping[str, Any], keys: Sequence[bytes] | None) -> Iterator[tuple[int, Batch]]:
         self.intake.check_fields(trials)
         given = {field: listed(trials[field]) for field in self.intake.reads if field in trials}
-        if len(counts := set(map(len, given.values()))) != 1:
+        if len(counts := {*map(len, given.values()), *([len(keys)] if keys is not None else ())}) != 1 or not given:
             raise DataError(f"learn_many needs {' and '.join(given or self.intake.reads)}, with a row for each trial")
 
         def gathered(rows: range) -> Batch:
@@ -111,47 +186,104 @@ class Model:
                     raise DataError(f"row {offset}: {batch}")
                 yield offset, batch
 
-    def read(self, field: str) -> Any:
-        return first(self.engine.read(self.engine.chosen([field])), [field])[field]
+    def select(self, key: Any) -> None:
+        self.engine.select(NO_KEY if key is None else name_of(key))
 
-    def weights(self) -> dict[str, Scalar]:
+    def keys(self) -> list[Any]:
+        """Those that have had a trial."""
+        return [msgspec.json.decode(key) for key in self.engine.shelve().keys() if key]  # noqa: SIM118
+
+    def read(self, field: str, key: Any = None, top: int | None = None) -> Any:
+        self.select(key)
+        if not self.engine.t and key is None and any(self.engine.shelf.keys()):
+            raise UsageError("there is a learner for each key; say which, with --key")
+        wanted = self.engine.chosen([field], top=top)
+        return first(self.engine.read(wanted), wanted)[field]
+
+    def weights(self, key: Any = None) -> dict[str, Scalar]:
         """By edge, pushed so that P1–P3 hold."""
-        return self.read("weights")  # type: ignore[no-any-return]
+        return self.read("weights", key)  # type: ignore[no-any-return]
 
-    def marginals(self) -> dict[str, Scalar]:
+    def marginals(self, key: Any = None) -> dict[str, Scalar]:
         """By input: how often a drawn path reads it, in expectation."""
-        return self.read("marginals")  # type: ignore[no-any-return]
+        return self.read("marginals", key)  # type: ignore[no-any-return]
 
-    def best(self) -> list[str]:
+    def best(self, key: Any = None) -> list[str]:
         """The edges of the heaviest path."""
-        return self.read("best")  # type: ignore[no-any-return]
+        return self.read("best", key)  # type: ignore[no-any-return]
 
-    def entropy(self) -> Scalar:
+    def top(self, k: int, key: Any = None) -> list[dict[str, Any]]:
+        """The k heaviest paths, each with its probability."""
+        return self.read("top", key, k)  # type: ignore[no-any-return]
+
+    def entropy(self, key: Any = None) -> Scalar:
         """Of the distribution over paths, in nats."""
-        return self.read("entropy")
+        return self.read("entropy", key)
 
-    def choices(self) -> list[list[Scalar]]:
+    def choices(self, key: Any = None) -> list[list[Scalar]]:
         """An expression's weights μ: for each union its children's, and for each star its chance to repeat."""
         if not isinstance(self.graph, Tree):
             raise UsageError("only an expression has weights μ; a digraph has `weights`")
-        with np.errstate(all="ignore"):
-            return self.graph.choices(self.engine.S, self.only_weights())
+        W = self.only_weights(key)
+        with np.errstate(all="ignore"), jit.scope(self.engine.S):
+            return self.graph.choices(self.engine.S, W)
 
-    def kernel(self, x: Any) -> Scalar:
+    def kernel(self, x: Any, key: Any = None) -> Scalar:
         """K(w, x) = Σ_P W_P ∏_{e∈P} x_e, on a tree the pseudo-kernel (C.9), for x ≥ 0. A left-out input is 1."""
-        rows = RowReader(self.engine.S, self.graph.inputs, "x", sparse=True).read([x])
-        if (rows.x < 0).any():
-            raise DataError("x must not be negative")
-        return weighted_kernel(self.engine.S, self.engine.graph, self.only_weights(), rows.at, rows.x)
+        W = self.only_weights(key)
+        with jit.scope(self.engine.S):
+            rows = RowReader(self.engine.S, self.graph.inputs, "x", sparse=True).read([x])
+            if (rows.x < 0).any():
+                raise DataError("x must not be negative")
+            return weighted_kernel(self.engine.S, self.engine.graph, W, rows.at, rows.x)
 
-    def only_weights(self) -> Weights:
+    def only_weights(self, key: Any = None) -> Weights:
+        self.select(key)
         if len(members := self.engine.learner.members()) != 1:
             raise UsageError("this learner is not one vector of weights")
         return members[0]
 
-    def summary(self) -> Summary:
+    def summary(self, key: Any = None, *, regret: bool = True) -> Summary:
+        """Of one key, or else of all of them together. Without `regret` no best fixed path is sought."""
         engine = self.engine
-        return summary(engine.S, engine.graph, engine.learner, engine.totals, engine.fields.regret)
+
+        def of(now: Instance) -> Summary:
+            return summary(now.S, now.graph, now.learner, now.totals, regret and now.fields.regret)
+
+        def shelved(key: bytes) -> Summary:
+            with engine.borrowed(engine.shelf.row(key, b"").data or b""):
+                return of(engine.now)._replace(keys=int(key != NO_KEY))
+
+        self.select(key)
+        if key is not None or not any(engine.shelf.keys()):
+            return of(engine.now)
+        with jit.scope(engine.S):
+            return reduce(combined, map(shelved, engine.shelve().keys()))
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """To a state file, as --state keeps it."""
+        from pkcore.state.models import save
+
+        save(self, path)
+
+    @staticmethod
+    def load(path: str | PathLike[str], **settings: Any) -> "Model":
+        """From a state file, even while a stream is writing it. A learner that is no spec must be given again."""
+        from pkcore.state.recovery import load
+
+        return load(path, **settings)
+
+    def __getstate__(self) -> tuple[Any, ...]:
+        from pkcore.state.models import progress
+
+        shelf = self.engine.shelve()
+        return self.given, self.settings, progress(self), list(shelf.rows(shelf.keys()))
+
+    def __setstate__(self, state: tuple[Any, ...]) -> None:
+        from pkcore.state.models import restore
+
+        Model.__init__(self, state[0], **state[1])
+        restore(self, *state[2:])
 
 
 def opened(graph: Graph) -> Graph:
@@ -163,7 +295,8 @@ def opened(graph: Graph) -> Graph:
     return own  # type: ignore[no-any-return]
 
 
-def first(answers: Answers | Refusal, emit: Collection[str]) -> dict[str, Any]:
+def first(answers: Answers | Refusal | Duplicate, wanted: Wanted) -> dict[str, Any]:
     if isinstance(answers, Refusal):
         raise answers.error
-    return {field: value for field in emit for value in answers.objects(field, np.ndarray.tolist)}
+    assert isinstance(answers, Answers)
+    return {field: value for field in wanted.fields for value in answers.objects(field, np.ndarray.tolist)}

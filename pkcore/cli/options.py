@@ -11,6 +11,7 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from pkcore.errors import UsageError
+from pkcore.stream.wire import Wire
 
 
 class Priors(StrEnum):
@@ -47,6 +48,7 @@ Files = Annotated[
     Argument(metavar="FILE...", help="Trials as JSON lines, CSV or libsvm, also gzipped; by default, standard input."),
 ]
 Output = Annotated[Path | None, Option("--output", "-o", metavar="FILE", help="Write here, not to standard output.")]
+Top = Annotated[int | None, Option(metavar="K", min=1, help="Write the K heaviest paths, as top.")]
 Quiet = Annotated[bool, Option("--quiet", "-q", help="No summary.")]
 
 
@@ -95,7 +97,7 @@ class Reading:
     every: Annotated[
         int, Option(metavar="N", min=1, max=2**62, help="Write the last five on every Nth trial only.")
     ] = 1
-    top: Annotated[int | None, Option(metavar="K", min=1, help="Write the K heaviest paths, as top.")] = None
+    top: Top = None
     key: Annotated[str | None, Option(metavar="FIELD", help="One learner for each value of this field.")] = None
     sequence: Annotated[
         str | None, Option(metavar="FIELD", help="An increasing number; a trial sent again is not learned.")
@@ -111,6 +113,20 @@ class Reading:
         str | None, Option(metavar="A,B,…", help="Names for the columns of a table without a header.")
     ] = None
     on_error: OnError = Policies.stop
+
+    def wire(self) -> Wire:
+        pairs = [item.split("=") for option in self.rename or () for item in option.split(",")]
+        if any(len(pair) != 2 or not all(pair) for pair in pairs):
+            raise UsageError("--rename takes OLD=NEW, as in --rename latency=loss")
+        rename = tuple((old, new) for old, new in pairs)
+        key, sequence = (dict(rename).get(field or "", field) for field in (self.key, self.sequence))
+        keep = tuple(dict(rename).get(field, field) for option in self.keep or () for field in option.split(","))
+        table = self.format, self.outcome, self.positive, None if self.columns is None else tuple(names(self.columns) or ())
+        return Wire(words(self.emit), self.every, self.top, key, sequence, keep, rename, *table, self.on_error == "skip")
+
+
+def words(text: str | None) -> tuple[str, ...] | None:
+    return None if text is None else tuple(text.replace(",", " ").split())
 
 
 def given(options: dict[str, Any]) -> dict[str, Any]:

@@ -2,69 +2,115 @@
 
 import sys
 from collections.abc import Iterator
-from enum import StrEnum
-from typing import Annotated
+from contextlib import ExitStack
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
 
+from msgspec import structs
 from typer import Option
 
 from pkcore import build
 from pkcore.cli import options
-from pkcore.cli.files import channels
+from pkcore.cli.files import channels, check_apart, inputs_of
+from pkcore.errors import UsageError
 from pkcore.model import Model
 from pkcore.protocols import Scalar
-from pkcore.stream.pump import pump
+from pkcore.stream.pump import Stream, pump
+from pkcore.stream.sources import Source
 from pkcore.stream.trials import TrialStream
+from pkcore.stream.wire import Wire
 
-EMIT = "Fields of each answer, from prediction, path, simple_path, loss, weights, marginals, best and entropy."
+if TYPE_CHECKING:
+    from pkcore.state.file import StateFile
 
-
-class Missing(StrEnum):
-    neutral = "neutral"
+FEW_KEYS = 1000
+"""For more, the summary does not seek each key's best fixed path."""
 
 
 @options.grouped
 def stream(
-    graph: options.GraphSpec,
+    *,
+    files: options.Files = None,
+    graph: Annotated[str | None, options.GRAPH] = None,
+    learner: Annotated[str | None, options.LEARNER] = None,
     shape: options.Shape,
-    learner: options.LearnerSpec,
-    file: options.Input = None,
-    backend: options.BackendName = "float",
-    digits: options.Digits = None,
-    emit: Annotated[str | None, Option(metavar="A,B,…", help=EMIT)] = None,
-    every: Annotated[
-        int, Option(metavar="N", min=1, max=2**62, help="Write the last four on every Nth trial only.")
-    ] = 1,
-    missing: Annotated[
-        Missing | None, Option(help="An input that is left out has a loss or x of 0, a factor of 1.")
-    ] = None,
-    open_names: Annotated[bool, Option("--open", help="Each new name takes the next free input.")] = False,
-    on_error: options.OnError = options.Policies.stop,
-    seed: options.Seed = 0,
+    learning: options.Learning,
+    reading: options.Reading,
+    state: Annotated[Path | None, Option(metavar="FILE", help="Load the learner from here, and keep it here.")] = None,
+    resume: Annotated[bool, Option("--resume", help="Go on with the state's run over these files.")] = False,
+    abandon: Annotated[bool, Option("--abandon", help="Give up the state's unfinished run.")] = False,
     output: options.Output = None,
-    quiet: Annotated[bool, Option("--quiet", "-q", help="No summary.")] = False,
+    quiet: options.Quiet = False,
 ) -> None:
-    """Learn from trials, one JSON object a line, and answer each.
+    """Learn from trials, one a line, and answer each.
 
     \b
     Examples:
       echo '{"loss":[1,0]}' | pk stream --graph experts:n=2 --learner hedge:eta=1
       echo '{"factor":[1,"1/3"]}' | pk stream -g experts:n=2 -l bayes --backend exact
       pk stream -g links.csv --undirected --source oslo --sink rome --max-hops 4 -l hedge delays.jsonl
+      pk stream -g experts:n=3 -l eg --key shop --state shops.db --resume sales.jsonl -o answers.jsonl
     """
-    paths = build.graph(graph, **shape.keywords())
-    model = Model(paths, learner, backend=backend, digits=digits, missing=missing, open_names=open_names, seed=seed)
-    trials = TrialStream(model, None if emit is None else emit.replace(",", " ").split(), every)
-    with channels(file, output, graph) as ends:
-        skipped = pump(ends, trials, on_error == "skip")
+    if (resume or abandon) and (state is None or resume == abandon):
+        raise UsageError("--resume and --abandon each need --state, and exclude one another")
+    others = graph, shape.inputs, state, *(Path(f"{state}{ending}") for ending in ("-wal", "-shm") if state)
+    check_apart(output, *others)
+    wire, settings, keeper, kept = reading.wire(), learning.keywords(), None, 0
+    with ExitStack() as stack:
+        file = None
+        if state is not None:
+            from pkcore.state.file import StateFile
+
+            file = stack.enter_context(StateFile(state, write=True))
+        if file and not file.new:
+            from pkcore.state.recovery import recovered
+
+            model = recovered(file, graph, shape.keywords(), settings | options.given({"learner": learner}))
+            wire = continued(file, model, wire)
+        elif graph is None or learner is None:
+            raise UsageError("give --graph and --learner, or a --state that exists")
+        else:
+            model = Model(build.graph(graph, **shape.keywords()), learner, **settings)
+        source = Source(files or [], TrialStream(model, wire).layout(), wire.format)
+        check_apart(output, *inputs_of(source))
+        if file:
+            from pkcore.state.keeper import Durable, planned
+
+            run = planned(file, model, source, wire, output, resume, abandon, settings)
+            if run and run.finished:
+                print(f"pk: the run over {source.paths[0]} has finished; there is nothing to do", file=sys.stderr)
+                return
+            keeper, kept = Durable(file, model, source, wire, run), run.size if run and run.output else 0
+        trials: Stream = TrialStream(model, wire)
+        source.layout = TrialStream(model, wire).layout()
+        ends = stack.enter_context(channels(source, output, keep=kept))
+        if keeper:
+            stack.enter_context(keeper.keeping())
+        skipped = pump(ends, trials, wire.skip, keeper)
     if not quiet:
         print(*(f"{label:<17}{value}" for label, value in report(model, skipped)), sep="\n", file=sys.stderr)
 
 
+def continued(file: "StateFile", model: Model, wire: Wire) -> Wire:
+    """With the state's --key and --sequence."""
+    stored: dict[str, Any] = options.given(file.facts().get("fields", {}))
+    keys = model.engine.shelve().keys()
+    for name, field in stored.items():
+        if getattr(wire, name) not in (None, field):
+            raise UsageError(f"the state {file.path} was made with --{name} {field}; leave that out, or use --rename")
+    wire = structs.replace(wire, **stored)
+    if wire.key is None and any(keys):
+        raise UsageError(f"the state {file.path} has a learner for each key; name their field with --key")
+    if wire.key is not None and list(model.engine.shelf.rows([b""]))[:1]:
+        raise UsageError(f"the state {file.path} was made with no --key; leave that out, or start another state")
+    return wire
+
+
 def report(model: Model, skipped: int) -> Iterator[tuple[str, str]]:
-    summary = model.summary()
+    summary = model.summary(regret=sum(1 for _ in model.engine.shelve().keys()) <= FEW_KEYS)  # noqa: SIM118
     yield "trials", f"{summary.trials} ({summary.with_feedback} with feedback)"
-    if skipped:
-        yield "skipped lines", str(skipped)
+    counts = {"keys": summary.keys, "pending": summary.pending, "expired": summary.expired, "skipped lines": skipped}
+    yield from ((label, str(count)) for label, count in counts.items() if count)
     yield "total loss", shown(summary.loss)
     if summary.best_loss is not None:
         yield "best fixed path", shown(summary.best_loss, 12)

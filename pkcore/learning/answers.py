@@ -1,6 +1,6 @@
 """The answers to a run of trials, as columns."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -11,17 +11,31 @@ from pkcore.learning.trials import Fields
 from pkcore.protocols import Array, Backend, Graph
 
 BEFORE = ("prediction", "path", "simple_path", "loss")
-AFTER = ("weights", "marginals", "best", "entropy")
+AFTER = ("weights", "marginals", "best", "top", "entropy")
 PATHS = ("path", "simple_path", "best")
 NUMBERS_AT_ONCE = 2**20
 
 
-def columns(S: Backend, graph: Graph, symbols: int, emit: Collection[str], trials: int, every: int) -> Columns:
+class Wanted(NamedTuple):
+    fields: tuple[str, ...]
+    every: int = 1
+    top: int = 0
+
+    @property
+    def reads(self) -> bool:
+        """Whether any of them is read from the weights."""
+        return not set(self.fields) <= {"prediction", "loss"}
+
+    def without(self, *fields: str) -> "Wanted":
+        return self._replace(fields=tuple(field for field in self.fields if field not in fields))
+
+
+def columns(S: Backend, graph: Graph, fields: Fields, wanted: Wanted, trials: int) -> Columns:
     """Room for that many trials, or for fewer if their answers are large."""
+    emit, every, symbols = wanted.fields, wanted.every, fields.symbols
     widths = {"weights": len(graph.edges), "marginals": len(graph.inputs)}
     width = 1 + symbols + sum(widths.get(field, 0) for field in emit)
-    trials = min(trials, max(1, NUMBERS_AT_ONCE // width) * every)
-    readings = -(-trials // every)
+    trials = readings = min(trials, max(1, NUMBERS_AT_ONCE // width))  # with keys, any trial may be an Nth
 
     def table(field: str, *shape: int) -> Array:
         return np.empty((readings if field in emit else 0, *shape), S.scalar_dtype)
@@ -33,6 +47,7 @@ def columns(S: Backend, graph: Graph, symbols: int, emit: Collection[str], trial
     return Columns(
         counts=np.zeros(2, np.int64),
         every=every,
+        t=np.empty(trials, np.int64),
         prediction=np.zeros((trials, symbols or 1), S.scalar_dtype),
         loss=np.empty(trials, S.scalar_dtype),
         path=paths("path" in emit or "simple_path" in emit, trials),
@@ -50,23 +65,28 @@ NO_PATHS = Paths(np.empty(0, np.uint32), np.empty(0, np.int64))
 class Answers(NamedTuple):
     S: Backend
     graph: Graph
-    t: range
+    t: Array
     feedback: Array
     fields: Fields
     out: Columns
+    top: list[Any]
 
     def rows(self, field: str) -> Array:
         """Which of the trials have this field."""
         if field in AFTER:
-            return np.arange(-self.t.start % self.out.every, len(self.t), self.out.every)
+            return np.flatnonzero(self.t % self.out.every == 0)
+        if field in PATHS and not len(getattr(self.out, field).ends):  # late feedback draws none
+            return self.t[:0]
         always = field in PATHS or (field == "prediction" and self.fields.outcome)
         return np.arange(len(self.t)) if always else np.flatnonzero(self.feedback)
 
     def column(self, field: str) -> Any:
         """The field of those trials: an array with a row each, or for paths, lists of names."""
+        if field == "top":
+            return self.top
         rows, column = self.rows(field), getattr(self.out, field)
         if field in PATHS:
-            return named(self.graph, column, len(rows))
+            return named(self.graph, column, len(rows)) if len(rows) else []
         column = column[: len(rows)] if field in AFTER else column[rows]
         column = column[:, 0] if field == "prediction" and not self.fields.symbols else column
         return (column != 0).astype(np.int64) if field == "prediction" and self.fields.decides else column
@@ -74,6 +94,10 @@ class Answers(NamedTuple):
     def objects(self, field: str, convert: Any) -> Iterable[Any]:
         """The column with an object per row. `convert` makes a list from a row of scalars."""
         column = self.column(field)
+        if field == "top":
+            return [
+                [{"path": path, "probability": convert(np.array([p]))[0]} for path, p in paths] for paths in column
+            ]
         if field in PATHS:
             return column  # type: ignore[no-any-return]
         if column.ndim == 1:

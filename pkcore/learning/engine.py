@@ -1,6 +1,7 @@
-"""A learner with its totals, and the running of batches through the loop."""
+"""A learner for each key, and the running of batches through the loop."""
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,15 +9,18 @@ import numpy as np
 from pkcore import jit
 from pkcore.errors import DataError, Full, OutOfRange, UsageError, suggestion
 from pkcore.learning import loop
-from pkcore.learning.answers import AFTER, BEFORE, PATHS, Answers, columns
-from pkcore.learning.readouts import Reader, read_after
-from pkcore.learning.totals import TRIALS, Totals, tally
+from pkcore.learning.answers import AFTER, BEFORE, PATHS, Answers, Wanted, columns
+from pkcore.learning.instance import Factory, Form, Instance, form_of
+from pkcore.learning.readouts import Columns, read_after
+from pkcore.learning.shelf import Shelf
+from pkcore.learning.totals import TRIALS
 from pkcore.learning.trials import Batch, Fields
-from pkcore.numbers.selective import Heaviest
-from pkcore.protocols import Backend, Graph, Learner
+from pkcore.protocols import Backend, Graph
 
-Factory = Callable[[Graph, Backend], tuple[Learner, Fields]]
 FEW_EDGES = 100
+LARGE_STATE = 2**18
+"""A key with more bytes than this keeps its own arrays, rather than have them copied in and out."""
+NO_KEY = b""
 
 
 class Refusal(NamedTuple):
@@ -27,32 +31,106 @@ class Refusal(NamedTuple):
 
 
 class Engine:
-    def __init__(self, graph: Graph, factory: Factory, S: Backend, seed: int) -> None:
+    """`now` is the learner of `key`. The other keys' are on the shelf."""
+
+    def __init__(self, graph: Graph, factory: Factory, S: Backend, seed: int, last: bool, tallied: bool) -> None:
         if "divide" not in S.properties:
             raise UsageError(f"the semiring {type(S).__name__} cannot divide, which learning needs")
-        self.given, self.factory, self.seed, self.origin = graph, factory, np.uint64(seed % 2**64), S
-        self.growths = 0
-        self.build(S)
-
-    def build(self, S: Backend) -> None:
-        self.S = S
-        self.learner: Any
-        self.learner, self.fields = self.factory(self.given, S)
-        self.graph = graph = self.fields.graph or self.given
-        for _ in range(self.growths):
-            self.grow()
-        self.totals = Totals(np.zeros(2, np.int64), tally(S, 1))
-        flow, scratch = np.zeros((2, len(graph.labels)), S.scalar_dtype)
-        self.reader = Reader(Heaviest(S, S.zero, S.one), graph.labels, graph.longest, self.seed, flow, scratch)
+        self.given, self.factory, self.origin, self.extras = graph, factory, S, (last, tallied)
+        self.seed, self.key, self.shelf = seed % 2**64, NO_KEY, Shelf()
+        self.idle: dict[Form, Instance] = {}
+        self.now = self.made(Form())
+        self.now.totals.stream[0] = self.seed
+        self.fresh: bytes | None = None
         # Without read-outs the loop compiles in half the time, so that is a version of its own.
-        self.loops = {reads: jit.Tiered(loop.run) for reads in (False, True)}
-        self.read_after = jit.Tiered(read_after)
+        self.loops = {(wide, reads): jit.Tiered(loop.run) for wide in (False, True) for reads in (False, True)}
+        self.readers = {wide: jit.Tiered(read_after) for wide in (False, True)}
+
+    @property
+    def S(self) -> Backend:
+        return self.now.S
+
+    @property
+    def graph(self) -> Graph:
+        return self.now.graph
+
+    @property
+    def fields(self) -> Fields:
+        return self.now.fields
+
+    @property
+    def learner(self) -> Any:
+        return self.now.learner
 
     @property
     def t(self) -> int:
-        return int(self.totals.counts[TRIALS])
+        return int(self.now.totals.counts[TRIALS])
 
-    def chosen(self, emit: Collection[str] | None) -> list[str]:
+    def made(self, form: Form) -> Instance:
+        S = self.origin
+        if form.wide:
+            from pkcore.numbers.multiprecision import unbounded
+
+            S = unbounded()
+        return Instance(self.given, self.factory, S, form, *self.extras)
+
+    def instance(self, state: bytes | Instance) -> Instance:
+        """With this state. Give it back to `idle` when it is no longer needed."""
+        if isinstance(state, Instance):
+            return state
+        form = form_of(state)
+        instance = self.idle.pop(form, None) or self.made(form)
+        instance.restore(state)
+        return instance
+
+    def select(self, key: bytes) -> None:
+        if key == self.key:
+            return
+        if self.now.size > LARGE_STATE and self.t:
+            self.shelf.put(self.key, self.now)
+        else:
+            self.shelve()
+            self.idle[self.now.form] = self.now
+        self.take(key)
+
+    def take(self, key: bytes) -> None:
+        self.key = key
+        if (state := self.shelf.take(key)) is not None:
+            self.now = self.instance(state)
+            return
+        from hashlib import blake2b
+
+        self.now = self.instance(self.blank())
+        self.now.totals.stream[0] = self.seed ^ int.from_bytes(blake2b(key, digest_size=8).digest() if key else b"")
+
+    def blank(self) -> bytes:
+        """The state before any trial."""
+        if self.fresh is None:
+            self.idle[Form()] = self.made(Form())
+            self.fresh = bytes(self.idle[Form()])
+        return self.fresh
+
+    def shelve(self) -> Shelf:
+        """The shelf, with the learner in use on it too. A key that has had no trial leaves no trace."""
+        if self.t:
+            self.shelf.put(self.key, bytes(self.now))
+        return self.shelf
+
+    def reload(self) -> None:
+        """After the shelf was written to from outside."""
+        self.idle[self.now.form] = self.now
+        self.take(self.key)
+
+    @contextmanager
+    def borrowed(self, state: bytes) -> Iterator[None]:
+        """Run on a copy of some state, which is then thrown away."""
+        own, self.now = self.now, self.instance(state)
+        try:
+            yield
+        finally:
+            self.idle[self.now.form], self.now = self.now, own
+
+    def chosen(self, emit: Collection[str] | None, every: int = 1, top: int | None = None) -> Wanted:
         """The fields of an answer: those asked for, or the default."""
         offered = [field for field in BEFORE + AFTER if field != "prediction" or field in self.fields.answers]
         if len(self.learner.members()) > 1:
@@ -63,73 +141,120 @@ class Engine:
             emit = [*self.fields.answers, *["weights"] * (len(self.graph.edges) <= FEW_EDGES)]
             if self.fields.routes and self.graph.revisits:
                 emit = [field for field in emit if field != "path" or not self.graph.cyclic] + ["simple_path"]
-            return [field for field in offered if field in emit]
+            emit = [field for field in offered if field in emit]
+        emit = [*emit, "top"] if top else emit
         for field in emit:
             if field not in offered:
                 raise UsageError(f"this learner has no {field!r} to emit; {suggestion(field, offered)}")
-        return list(dict.fromkeys(emit))
+        return Wanted(tuple(dict.fromkeys(emit)), every, top or 3)
 
-    def run(self, batch: Batch, emit: Collection[str], every: int = 1) -> Iterator[Answers | Refusal]:
+    def run(
+        self, batch: Batch, wanted: Wanted, rows: range | None = None, keys: Sequence[bytes] | None = None
+    ) -> Iterator[Answers | Refusal]:
         """Answers in order. Trials after a refused one are run only if the caller goes on."""
-        reads = any(field in PATHS + AFTER for field in emit)
-        start, count = 0, len(batch.feedback)
-        while start < count:
-            batch = self.converted(batch)
-            out, t, fault = columns(self.S, self.graph, self.fields.symbols, emit, count - start, every), self.t, None
-            args = self.S, self.graph.plan, self.learner, self.totals, batch, start, out, self.reader if reads else None
+        rows = range(len(batch.feedback)) if rows is None else rows
+        while rows:
+            self.select(self.key if keys is None else keys[rows.start])
+            now, fault = self.now, None
+            out = columns(now.S, now.graph, now.fields, wanted, self.at_once(len(rows), wanted, keys is None))
             try:
-                self.loops[reads](len(out.loss) * (self.graph.cost * self.fields.effort + 10), *args)
+                self.fill(out, self.converted(batch), rows.start, keys, wanted.reads)
             except (DataError, OutOfRange, Full) as error:
                 fault = error
             if done := int(out.counts[loop.DONE]):
-                yield Answers(
-                    self.S,
-                    self.graph,
-                    range(t + 1, t + 1 + done),
-                    batch.feedback[start : start + done],
-                    self.fields,
-                    out,
-                )
-                start += done
+                feedback, rows = batch.feedback[rows.start : rows.start + done], rows[done:]
+                top = self.top(wanted) if out.t[done - 1] % wanted.every == 0 else []
+                yield Answers(now.S, now.graph, out.t[:done], feedback, now.fields, out, top)
             if isinstance(fault, Full):
-                self.grow()
-                self.growths += 1
+                self.now.grow()
             elif isinstance(fault, OutOfRange) and self.S.scalar_dtype is np.float64:
                 self.widen()
             elif fault is not None:
-                yield Refusal(start, fault if isinstance(fault, DataError) else DataError("the answer is not finite"))
-                start += 1
+                error = fault if isinstance(fault, DataError) else DataError("the answer is not finite")
+                yield Refusal(rows.start, error)
+                rows = rows[1:]
 
-    def read(self, emit: Collection[str]) -> Answers:
-        """What can be read from the current weights."""
-        out = columns(self.S, self.graph, self.fields.symbols, emit, 1, 1)
-        args = self.S, self.graph.plan, self.learner, self.reader
-        self.read_after(self.graph.cost, *args, out, 0)
-        return Answers(self.S, self.graph, range(self.t + 1, self.t + 2), np.zeros(1, bool), self.fields, out)
+    def at_once(self, count: int, wanted: Wanted, alone: bool) -> int:
+        """Few enough trials that their answers, and a signal, do not wait long."""
+        if "top" in wanted.fields:  # which Python reads, between two calls
+            count = min(count, wanted.every - self.t % wanted.every if alone else 1)
+        return min(count, 1 + (2**25 if self.S.scalar_dtype is np.float64 else 2**15) // self.cost)
 
-    def peek(self, batch: Batch, emit: Collection[str]) -> Answers | Refusal:
-        """The answer to one trial without feedback, which is then forgotten."""
-        t = self.t
-        (answers,) = self.run(batch, emit)
-        self.totals.counts[TRIALS] = t
+    @property
+    def cost(self) -> int:
+        return self.now.graph.cost * self.now.fields.effort + 10
+
+    def fill(self, out: Columns, batch: Batch, start: int, keys: Sequence[bytes] | None, reads: bool) -> None:
+        """One call of the loop for each run of trials with the same key."""
+        wide, count, done = self.now.form.wide, len(out.loss), 0
+        run, work = self.loops[wide, reads], count * self.cost
+        while done < count:
+            end = count
+            if keys is not None:
+                self.select(key := keys[start + done])
+                end = done + 1
+                while end < count and keys[start + end] == key:
+                    end += 1
+            now, reader = self.now, self.now.reader if reads else None
+            if now.form.wide != wide:
+                return
+            if run(work, now.S, now.graph.plan, now.learner, now.totals, now.last, batch, start, end, out, reader) < end:
+                return
+            done, work = end, 0
+
+    def step(self, batch: Batch, wanted: Wanted) -> Answers:
+        """Of a single trial."""
+        (answers,) = self.run(batch, wanted)
+        if isinstance(answers, Refusal):
+            raise answers.error
         return answers
 
-    def grow(self) -> None:
-        self.learner = self.learner.grown()  # only a learner that raises Full has it
+    def read(self, wanted: Wanted) -> Answers:
+        """What can be read from the current weights."""
+        now = self.now
+        out = columns(now.S, now.graph, now.fields, wanted, 1)
+        self.readers[now.form.wide](now.graph.cost, now.S, now.graph.plan, now.learner, now.reader, out, 0)
+        return Answers(now.S, now.graph, np.zeros(1, np.int64), np.zeros(1, bool), now.fields, out, self.top(wanted))
+
+    def top(self, wanted: Wanted) -> list[Any]:
+        if "top" not in wanted.fields:
+            return []
+        from pkcore.ranking import top
+
+        with jit.scope(self.S):
+            members = self.learner.members()
+            heaviest = max(range(len(members)), key=lambda i: float(self.learner.share(self.S, i)))
+            return [top(self.S, self.graph, members[heaviest], wanted.top)]
+
+    @contextmanager
+    def unnoticed(self, *, trial: bool) -> Iterator[None]:
+        """What runs in here sets no last values and, with `trial`, does not advance t."""
+        t, last = self.t, self.now.last
+        before = [array.copy() for array in last[:2]] if last else []
+        try:
+            yield
+        finally:
+            if trial:
+                self.now.totals.counts[TRIALS] = t
+            if self.now.last:
+                self.now.last.known[:], self.now.last.values[:] = before[0], self.widened(before[1])
 
     def widen(self) -> None:
         from pkcore.learning.widen import carry
-        from pkcore.numbers.multiprecision import unbounded
 
-        old, to = (self.learner, self.totals), unbounded()
-        self.build(to)
-        carry(self.origin, to, old, (self.learner, self.totals))
+        old, new = self.now, self.made(self.now.form._replace(wide=True))
+        carry(self.origin, new.S, (old.learner, old.totals, old.last), (new.learner, new.totals, new.last))
+        self.now = new
 
-    def converted(self, batch: Batch) -> Batch:
-        if self.S is self.origin:
-            return batch
+    def widened(self, array: Any) -> Any:
+        if not self.now.form.wide:
+            return array
         from pkcore.learning.widen import widened
 
-        to: Any = self.S
-        x, y, extra = (widened(self.origin, to, array) for array in (batch.x, batch.y, batch.extra))
-        return batch._replace(x=x, y=y, extra=extra)
+        return widened(self.origin, self.S, array)
+
+    def converted(self, batch: Batch) -> Batch:
+        if not self.now.form.wide:
+            return batch
+        x, y, extra, said, values = map(self.widened, (batch.x, batch.y, batch.extra, batch.said, batch.memo.values))
+        return batch._replace(x=x, y=y, extra=extra, said=said, memo=batch.memo._replace(values=values))

@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from pkcore import jit
 from pkcore.errors import DataError, UsageError, suggestion
 from pkcore.learning.ones import OnReader
 from pkcore.learning.rows import ABSENT, NO_INPUTS, RowReader, Rows
@@ -22,23 +23,27 @@ T = TypeVar("T")
 
 class Intake:
     def __init__(self, S: Backend, inputs: Names, fields: Fields, missing: str | None) -> None:
-        if missing not in (None, "neutral"):
-            raise UsageError(f"--missing can be neutral, not {missing!r}")
+        if missing not in (None, "neutral", "last", "unavailable"):
+            raise UsageError(f"--missing can be neutral, last or unavailable, not {missing!r}")
+        if missing not in (None, "neutral") and (fields.sparse or fields.values is None):
+            raise UsageError(f"this learner has a meaning of its own for a left-out input, so not --missing {missing}")
         self.S, self.fields, self.inputs = S, fields, inputs
-        self.rows = RowReader(S, inputs, fields.values or "x", sparse=fields.sparse or missing == "neutral")
+        self.rows = RowReader(S, inputs, fields.values or "x", sparse=fields.sparse or missing is not None)
         self.on, self.routes = OnReader(S, inputs), RowReader(S, inputs, "route", sparse=False)
         self.no_memo = Memo(scalars(S, []), np.zeros(2, np.int64))
         self.feedback = "y" if fields.outcome else fields.values or ""
         values = {"x": ("x", "on"), None: ()}.get(fields.values, (fields.values,))
         self.reads: tuple[str, ...] = tuple(filter(None, (*values, fields.outcome and "y", fields.extra)))
-        self.refuses = (*(field for field in FEEDBACK if field not in self.reads), "for")
+        self.lates = ("hold", "for", *["observed"] * (fields.values == "loss"))
+        self.refuses = tuple(field for field in FEEDBACK if field not in self.reads + self.lates)
 
     @contextmanager
     def tentatively(self, keep: bool = True) -> Iterator[None]:
         """Names that are first met in here take no inputs if it fails, or without `keep`."""
         kept: float = len(self.inputs.places) if isinstance(self.inputs, Vocabulary) else 0
         try:
-            yield
+            with jit.scope(self.S):
+                yield
             kept = math.inf if keep else kept
         finally:
             if isinstance(self.inputs, Vocabulary):
@@ -46,33 +51,54 @@ class Intake:
 
     def check_fields(self, given: Collection[str]) -> None:
         for field in self.refuses:
-            if field in given and field == "for":
-                raise DataError("late feedback, with the field 'for', is not supported")
             if field in given:
                 reads = " and ".join(repr(name) for name in self.reads if name not in ("on", self.fields.extra))
                 raise DataError(f"this learner does not read {field!r}; it reads {reads}")
-        if self.feedback not in given:
+        if self.feedback not in given and "observed" not in given:
             for field in given:
-                if field != "id" and field not in self.reads:
-                    hint = suggestion(field, [*self.reads, "id"])
+                if field not in (known := ("id", *self.reads, *self.lates)):
+                    hint = suggestion(field, known)
                     raise DataError(f"unknown field {field!r} in a trial without feedback; {hint}")
 
-    def columns(self, given: Mapping[str, Any]) -> Batch:
+    def single(self, given: Mapping[str, Any], edges: Callable[[], Mapping[str, str]]) -> Batch:
+        """One trial, which may be held, late or observed. `edges` gives the input of each edge, by name."""
+        hold, observed = given.get("hold", False), given.get("observed", ABSENT)
+        feedback = self.feedback in given or observed is not ABSENT
+        if not isinstance(hold, bool | np.bool_):
+            raise DataError("hold must be true or false")
+        if hold and (feedback or "for" in given or "id" not in given):
+            raise DataError("a trial with hold needs an id, and has no feedback; a later line brings that, with for")
+        if "for" in given and not feedback:
+            raise DataError(f"a line with for brings feedback, and this has no {self.feedback}")
+        items = {field: [given.get(field, ABSENT)] for field in self.reads}
+        if "for" in given and self.fields.outcome:  # its values are those of the held trial
+            return self.columns(items | {self.fields.extra or "": [ABSENT]}, nothing(self.S, 1))
+        if observed is ABSENT:
+            return self.columns(items)
+        if "loss" in given or not hasattr(observed, "keys"):
+            raise DataError("observed must be an object with the loss of each edge that was taken, and replaces loss")
+        losses: dict[str, Any] = {}
+        for name, loss in observed.items():
+            if losses.setdefault(name := edges().get(str(name), str(name)), loss) != loss:
+                raise DataError(f"observed gives the input {name!r} two losses")
+        return self.columns({"loss": [losses]}, RowReader(self.S, self.inputs, "observed", sparse=True).read([losses]))
+
+    def columns(self, given: Mapping[str, Any], rows: Rows | None = None) -> Batch:
         """Each field that the learner reads has an item for every trial, which may be ABSENT."""
         feedback, outcomes = present(given[self.feedback])
         y = np.full(len(feedback), self.S.number(0), self.S.scalar_dtype)
         if self.fields.outcome:
             y[feedback] = self.outcomes(outcomes)
-        rows = self.values(given)
+        rows = rows or self.values(given)
         if self.fields.values == "factor" and len(rows.x) and rows.x.min() < 0:
             raise DataError(f"the factor {rows.x.min()} is negative")
         self.check_range("x", rows.x)
-        return Batch(*rows, y, feedback, *self.extras(given.get(self.fields.extra or "", ()), len(y)), self.no_memo)
+        extras = self.extras(given.get(self.fields.extra or "", ()), len(y))
+        return Batch(*rows, y, feedback, *extras, self.no_memo, self.no_memo.values)
 
     def values(self, given: Mapping[str, Any]) -> Rows:
         if self.fields.values is None:
-            none = np.zeros(len(given["y"]) + 1, np.int64)
-            return Rows(scalars(self.S, []), none, NO_INPUTS, none)
+            return nothing(self.S, len(given["y"]))
         if self.fields.values != "x":
             return self.rows.read(given[self.fields.values])
         x, on = present(given["x"])[0], present(given["on"])[0]
@@ -121,6 +147,11 @@ class Intake:
             values = self.symbols("context", [symbol for row in rows for symbol in (0, *row)])
             lengths[1:][has] = [1 + len(row) for row in rows]
         return values, np.cumsum(lengths)
+
+
+def nothing(S: Backend, count: int) -> Rows:
+    none = np.zeros(count + 1, np.int64)
+    return Rows(scalars(S, []), none, NO_INPUTS, none)
 
 
 def present(items: Any) -> tuple[Array, Any]:

@@ -21,6 +21,7 @@ class Columns(NamedTuple):
     counts: Array
     """How many trials are answered, and after how many of them the weights were read."""
     every: int
+    t: Array
     prediction: Array
     loss: Array
     path: Paths
@@ -37,7 +38,6 @@ class Reader(NamedTuple):
     heaviest: Any
     labels: Array
     longest: int
-    seed: np.uint64
     flow: Array
     scratch: Array
 
@@ -46,10 +46,10 @@ def room(reader: Reader, paths: Paths, i: int) -> bool:
     return len(paths.ends) == 0 or paths.ends[i] + reader.longest <= len(paths.edges)
 
 
-def read_before(S: Backend, G: Plan, learner: PathLearner, reader: Reader, t: int, out: Columns, i: int) -> None:
+def read_before(S: Backend, G: Plan, learner: PathLearner, reader: Reader, stream: np.uint64, out: Columns, i: int) -> None:
     if len(out.path.ends):
         path = out.path.edges[out.path.ends[i] :]
-        length = draw(S, G, learner, fork(reader.seed, t), path[: reader.longest])
+        length = draw(S, G, learner, stream, path[: reader.longest])
         out.path.ends[i + 1] = out.path.ends[i] + length
         if len(out.simple_path.ends):
             edges, ends = out.simple_path

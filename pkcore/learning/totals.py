@@ -11,7 +11,7 @@ from pkcore.numbers.selective import Shortest
 from pkcore.plans import evaluate
 from pkcore.protocols import Array, Backend, Graph, Plan, RegretLearner, Scalar
 
-TRIALS, WITH_FEEDBACK = 0, 1
+TRIALS, WITH_FEEDBACK, PENDING, EXPIRED, ESTIMATED = range(5)
 
 
 class Tally(NamedTuple):
@@ -33,7 +33,15 @@ def add(to: Tally, i: int, x: Scalar) -> None:
 
 class Totals(NamedTuple):
     counts: Array
+    stream: Array
+    """The source of this learner's draws."""
     loss: Tally
+    seen: Tally
+    """With --semi-bandit, the true loss of each input, which the learner is not told."""
+
+
+def no_totals(S: Backend, inputs: int) -> Totals:
+    return Totals(np.zeros(5, np.int64), np.zeros(1, np.uint64), tally(S, 1), tally(S, inputs))
 
 
 class Summary(NamedTuple):
@@ -42,6 +50,10 @@ class Summary(NamedTuple):
     loss: Scalar
     best_loss: Scalar | None
     """Of the best fixed path in hindsight. None if there is none: a cycle gains, or losses are no sums over edges."""
+    pending: int = 0
+    expired: int = 0
+    keys: int = 0
+    """If there are any, the other fields are sums over them."""
 
     @property
     def regret(self) -> Scalar | None:
@@ -49,14 +61,20 @@ class Summary(NamedTuple):
 
 
 def summary(S: Backend, graph: Graph, learner: RegretLearner, totals: Totals, regret: bool) -> Summary:
-    best = None
-    if regret:
-        losses = np.empty(len(graph.inputs), S.scalar_dtype)
-        jit.run(hindsight, len(losses) / 2, S, graph.plan, learner, losses)
-        best = evaluate(Shortest(math.inf, S.rounded(S.number(0))), graph, losses)
-        best = best if abs(best) < math.inf else None
-    trials, with_feedback = totals.counts.tolist()
-    return Summary(trials, with_feedback, np.add(*totals.loss)[0], best)
+    best, (trials, with_feedback, pending, expired, estimated) = None, totals.counts.tolist()
+    with jit.scope(S):
+        if regret and not estimated:
+            losses = np.add(*totals.seen)
+            if not len(losses):
+                losses = np.empty(len(graph.inputs), S.scalar_dtype)
+                jit.run(hindsight, len(losses) / 2, S, graph.plan, learner, losses)
+            best = evaluate(Shortest(math.inf, S.rounded(S.number(0))), graph, losses)
+            best = best if abs(best) < math.inf else None
+        return Summary(trials, with_feedback, np.add(*totals.loss)[0], best, pending, expired)
+
+
+def combined(a: Summary, b: Summary) -> Summary:
+    return Summary(*(None if x is None or y is None else x + y for x, y in zip(a, b, strict=True)))  # type: ignore[arg-type]
 
 
 def hindsight(S: Backend, G: Plan, learner: RegretLearner, out: Array) -> None:

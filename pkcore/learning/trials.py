@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterator
 from fractions import Fraction
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from pkcore.errors import DataError
 from pkcore.protocols import Array, Graph, Scalar
 
@@ -39,12 +41,15 @@ class Fields(NamedTuple):
     """Endless trials for `pk simulate` from a NumPy generator, if it needs a kind of its own."""
 
 
+USED, LATE = 0, 1
+
+
 class Memo(NamedTuple):
     """What a learner said when it gave a prediction whose feedback comes late. For other trials it has no room."""
 
     values: Array
     marks: Array
-    """How many values have been written or read, and whether they are being read."""
+    """How many values have been written or read, and whether the feedback is late, so that they are read."""
 
 
 class Trial(NamedTuple):
@@ -70,12 +75,25 @@ class Batch(NamedTuple):
     extra: Array
     extra_ends: Array
     memo: Memo
+    said: Array
+    """For a single late trial: the loss and the prediction to report instead of the learner's. Or empty."""
 
 
 def trial_of(batch: Batch, i: int) -> Trial:
     x, at = batch.x[batch.x_ends[i] : batch.x_ends[i + 1]], batch.at[batch.at_ends[i] : batch.at_ends[i + 1]]
     extra = batch.extra[batch.extra_ends[i] : batch.extra_ends[i + 1]]
     return Trial(x, at, batch.y[i], batch.feedback[i], extra, batch.memo)
+
+
+def row_of(batch: Batch, i: int) -> Batch:
+    trial, row = trial_of(batch, i), slice(i, i + 1)
+    batch = batch._replace(y=batch.y[row], feedback=batch.feedback[row])
+    return with_values(batch, trial.x, trial.at)._replace(extra=trial.extra, extra_ends=np.array([0, len(trial.extra)]))
+
+
+def with_values(batch: Batch, x: Array, at: Array) -> Batch:
+    """Of a single trial."""
+    return batch._replace(x=x, x_ends=np.array([0, len(x)]), at=at, at_ends=np.array([0, len(at)]))
 
 
 def input_of(trial: Trial, j: int) -> int:
@@ -91,9 +109,9 @@ def remembered(trial: Trial, value: Scalar) -> Scalar:
     values, marks = trial.memo
     if len(values) == 0:
         return value
-    if marks[0] == len(values):
+    if marks[USED] == len(values):
         raise DataError("the learner remembers more of a prediction than there is room for")
-    if not marks[1]:
-        values[marks[0]] = value
-    marks[0] += 1
-    return values[marks[0] - 1]
+    if not marks[LATE]:
+        values[marks[USED]] = value
+    marks[USED] += 1
+    return values[marks[USED] - 1]

@@ -1,6 +1,7 @@
 """Whatever lines have arrived, as one batch: a file gets throughput, and a live pipe gets its answer at once."""
 
 import codecs
+from bisect import bisect_right
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -16,6 +17,17 @@ class Lines(NamedTuple):
 
     texts: list[bytes]
     numbers: Sequence[int]
+    file: int = 0
+    fault: DataError | None = None
+    """Of a single line, without a text, that a reader could make no trial of."""
+
+    def after(self, line: int) -> "Lines":
+        start = bisect_right(self.numbers, line)
+        return self._replace(texts=self.texts[start:], numbers=self.numbers[start:]) if start else self
+
+    def through(self, line: int) -> "Lines":
+        end = bisect_right(self.numbers, line)
+        return self._replace(texts=self.texts[:end], numbers=self.numbers[:end])
 
 
 def batches(read: Callable[[int], bytes]) -> Iterator[Lines]:

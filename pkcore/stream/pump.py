@@ -1,5 +1,6 @@
-"""Reads, answers and flushes, until the input ends or a bad line stops it."""
+"""Reads, answers and flushes, until the input ends, a bad line stops it, or it is told to stop."""
 
+import time
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, islice
 from typing import Any, NamedTuple, Protocol
@@ -7,14 +8,15 @@ from typing import Any, NamedTuple, Protocol
 import msgspec
 
 from pkcore.errors import DataError
-from pkcore.stream.lines import Lines, batches
+from pkcore.stream.lines import CHUNK_BYTES, Lines
+from pkcore.stream.sources import START, Position, Source
+
+WRITE_BYTES, WRITE_SECONDS = 2**16, 0.05
 
 
 class Channels(NamedTuple):
-    read: Callable[[int], bytes]
+    source: Source
     write: Callable[[bytes], object]
-    large_file: bool
-    """Whether there is much to read, and a read never waits."""
 
 
 class Stream(Protocol):
@@ -28,25 +30,65 @@ class Stream(Protocol):
     def answers(self, prepared: Any) -> Iterable[bytes | tuple[int, DataError]]: ...
 
 
-def pump(channels: Channels, stream: Stream, skip: bool) -> int:
+class BadLine(DataError):
+    """The run stopped here, with all before it learned and answered."""
+
+
+class Keeper:
+    """Sees lines come and answers go. This one keeps nothing."""
+
+    start = START
+    stopping = False
+
+    def waited(self, coming: Iterator[Any]) -> Iterator[Any]:
+        return coming
+
+    def arrived(self, lines: Lines) -> None:
+        pass
+
+    def answered(self, data: bytes, position: Position, whole: bool, write: Callable[[bytes], object]) -> None:
+        """All up to `position` is learned. `whole` says that it ends a batch."""
+        write(data)
+
+
+def pump(channels: Channels, stream: Stream, skip: bool, keeper: Keeper | None = None) -> int:
     """Returns the number of lines that were skipped."""
-    coming = (lines for lines in batches(channels.read) if lines.texts)
+    (source, write), keeper, skipped = channels, keeper or Keeper(), 0
+    for lines, prepared in keeper.waited(preparing(source, stream, keeper.start)):
+        keeper.arrived(lines)
+        out, done, stop, due = bytearray(), 0, None, time.monotonic() + WRITE_SECONDS
+        for piece in [(lines.numbers[0], lines.fault)] if lines.fault else stream.answers(prepared):
+            if isinstance(piece, tuple) and not skip:
+                stop = BadLine(f"{source.where(lines.file, piece[0])}: {piece[1]}")
+                break
+            if isinstance(piece, tuple):
+                skipped, piece = skipped + 1, complaint(source, lines.file, *piece)
+            out += piece
+            done += piece.count(b"\n")
+            if done < len(lines.numbers) and (len(out) >= WRITE_BYTES or keeper.stopping or time.monotonic() > due):
+                keeper.answered(bytes(out), Position(lines.file, lines.numbers[done - 1]), False, write)
+                out, due = bytearray(), time.monotonic() + WRITE_SECONDS
+        if out:
+            keeper.answered(bytes(out), Position(lines.file, lines.numbers[done - 1]), not stop, write)
+        if stop:
+            raise stop
+        del lines, prepared  # before the next batch is decoded
+    return skipped
+
+
+def complaint(source: Source, file: int, line: int, error: DataError) -> bytes:
+    named = {"file": str(source.paths[file])} if len(source.paths) > 1 else {}
+    return msgspec.json.encode({**named, "line": line, "error": str(error)}) + b"\n"
+
+
+def preparing(source: Source, stream: Stream, start: Position) -> Iterator[tuple[Lines, Any]]:
+    coming = source.batches(start)
     first = list(islice(coming, 1))
     # Two batches at a time would cost much memory where one line is a batch.
-    overlap = channels.large_file and not stream.in_step and any(len(lines.texts) > 1 for lines in first)
-    skipped, work = 0, map(stream.prepared, chain(iter(first), coming))
+    overlap = (source.size or 0) > CHUNK_BYTES and not stream.in_step and any(len(each.texts) > 1 for each in first)
+    work = map(lambda lines: (lines, lines.fault or stream.prepared(lines)), chain(iter(first), coming))  # noqa: C417
     del first
-    for prepared in ahead(work) if overlap else work:
-        for piece in stream.answers(prepared):
-            if isinstance(piece, tuple):
-                line, error = piece
-                if not skip:
-                    raise DataError(f"line {line}: {error}")
-                skipped += 1
-                piece = msgspec.json.encode({"line": line, "error": str(error)}) + b"\n"
-            channels.write(piece)
-        del prepared  # before the next batch is decoded
-    return skipped
+    yield from ahead(work) if overlap else work
 
 
 def ahead(items: Iterator[Any]) -> Iterator[Any]:

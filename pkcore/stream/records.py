@@ -2,7 +2,7 @@
 
 import re
 import sys
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Mapping
 from operator import attrgetter
 from typing import Any
 
@@ -12,27 +12,32 @@ from msgspec import UNSET, Raw, UnsetType
 
 from pkcore.errors import DataError
 from pkcore.protocols import Backend
+from pkcore.stream.wire import as_text
 
 FAULTS = (msgspec.DecodeError, UnicodeDecodeError, RecursionError)
-KINDS = {"y": Any, "context": Any, "on": Raw | UnsetType}
+KINDS = {"y": Any, "context": Any, "on": Raw | UnsetType, "hold": bool | UnsetType, "for": Raw | UnsetType}
 MAYBE_TINY = re.compile(rb"[eE]-0*[1-9]\d\d|\.0{200}")
 
 
 class Records:
-    """`values` are the fields that are read. Any others that `check` might refuse must be in `refused`."""
+    """`values` are the fields that are read. Any others that `check` might refuse must be in `refused`.
+
+    `renamed` maps a field as it is written to the one that it is read as.
+    """
 
     def __init__(
-        self, S: Backend, values: Iterable[str], refused: Iterable[str], check: Callable[[Collection[str]], None]
+        self, S: Backend, values: Iterable[str], refused: Iterable[str], check: Callable[[Collection[str]], None], renamed: Mapping[str, str] = {}
     ) -> None:
         self.S, self.check, self.values = S, check, list(values)
         # Doubles are decoded, and told from true and null, by the library. Other backends want each literal's text.
         self.typed = S.scalar_dtype is np.float64
         row: Any = list[float | str] | dict[str, float | str] | UnsetType if self.typed else Any
-        fields: list[Any] = [
-            ("id", Raw | UnsetType, UNSET),
-            *((name, KINDS.get(name, row), UNSET) for name in self.values),
-        ]
-        fields += [(f"refused_{i}", UnsetType, msgspec.field(default=UNSET, name=n)) for i, n in enumerate(refused)]
+        kinds = {"id": Raw | UnsetType, **{name: KINDS.get(name, row) for name in self.values}}
+        kinds |= dict.fromkeys(refused, UnsetType)
+        # A field whose own name has been given to another is read from a name that no line has.
+        self.written = {name: f"{name} (renamed)" if name in renamed else name for name in kinds}
+        self.written |= {new: old for old, new in renamed.items() if new in kinds}
+        fields = [(name, kind, msgspec.field(default=UNSET, name=self.written[name])) for name, kind in kinds.items()]
         self.record = msgspec.json.Decoder(
             msgspec.defstruct("Record", fields, gc=False), float_hook=float if self.typed else str
         )
@@ -62,23 +67,24 @@ class Records:
         except FAULTS as error:
             raise self.explained(text, error) from None
 
+    def value(self, raw: Raw, literal: bool) -> Any:
+        try:
+            return self.literals.decode(raw) if literal else msgspec.json.decode(raw)
+        except FAULTS as error:
+            raise DataError(f"not valid JSON ({error})") from None
+
     def check_tiny(self, texts: list[bytes]) -> None:
         """The decoder reads 1e-400 as 0, which as a factor would end a path for good."""
         for text in filter(MAYBE_TINY.search, texts if self.typed else ()):
             fields = self.names.decode(text)
-            for row in (self.literals.decode(fields[name]) for name in self.values if name in fields):
-                for literal in row.values() if isinstance(row, dict) else row:
+            for row in (self.literals.decode(fields[name]) for name in map(self.written.get, self.values) if name in fields):
+                for literal in row.values() if isinstance(row, dict) else row if isinstance(row, list) else ():
                     self.S.number(literal)
 
 
 def ids(records: list[Any]) -> list[Any]:
     """Each record's id as it was written, or UNSET."""
-    found = list(map(attrgetter("id"), records))
-    try:
-        b"".join(filter(None, found)).decode()
-    except UnicodeDecodeError:
-        raise DataError("the id is not UTF-8") from None
-    return found
+    return as_text("id", list(map(attrgetter("id"), records)))
 
 
 def wanted(match: re.Match[str]) -> str:

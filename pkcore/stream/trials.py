@@ -1,41 +1,116 @@
 """The event loop of `pk stream`: decode what has arrived, step, encode. It knows no learner by name."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from itertools import chain, groupby, pairwise
 from operator import attrgetter
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 from msgspec import UNSET
 
-from pkcore.errors import DataError
+from pkcore.errors import DataError, UsageError
 from pkcore.learning.answers import Answers
 from pkcore.learning.engine import Refusal
 from pkcore.learning.intake import pieces
-from pkcore.learning.trials import Batch
+from pkcore.learning.layout import Layout
+from pkcore.learning.sequence import Duplicate, Trials
 from pkcore.learning.vocabulary import Vocabulary
 from pkcore.model import Model
 from pkcore.stream.lines import Lines
-from pkcore.stream.records import Records, has_tiny, ids
+from pkcore.stream.records import Records, has_tiny
+from pkcore.stream.wire import Carried, Wire, as_text
+
+AS_WRITTEN = Wire()
+
+
+class Decoded(NamedTuple):
+    trials: Trials
+    copies: dict[str, list[Any]]
+    """The fields that answers may repeat, as they were written."""
 
 
 class TrialStream:
-    def __init__(self, model: Model, emit: Sequence[str] | None = None, every: int = 1) -> None:
-        self.engine, self.intake, self.every = model.engine, model.intake, every
-        self.emit = self.engine.chosen(emit)
-        self.in_step = isinstance(self.intake.inputs, Vocabulary)
-        self.field = self.engine.fields.values
-        self.records = Records(self.intake.S, self.intake.reads, self.intake.refuses, self.intake.check_fields)
-        self.answer = msgspec.defstruct("Answer", ["t", "id", *self.emit], gc=False)
-        self.encoder = msgspec.json.Encoder()
+    def __init__(self, model: Model, wire: Wire = AS_WRITTEN) -> None:
+        self.model, self.intake, self.wire = model, model.intake, wire
+        self.wanted = model.engine.chosen(wire.emit, wire.every, wire.top)
+        self.open = isinstance(self.intake.inputs, Vocabulary)
+        self.in_step = self.open or self.intake.S.scalar_dtype is object  # interpreted code leaves a thread no time
+        fields = (*self.intake.reads, *self.intake.lates)
+        self.records = Records(self.intake.S, fields, self.intake.refuses, self.check_fields, dict(wire.rename))
+        self.carried, self.encoder = Carried(wire), msgspec.json.Encoder()
+        self.copied = ["id", "for", *(field for field in wire.copied if field != "for")]
+        names = ["t", *self.copied, *self.wanted.fields]
+        if clash := {name for name in self.copied if names.count(name) > 1 or name in ("error", "duplicate")}:
+            name = clash.pop()
+            raise UsageError(f"answers have a {name} of their own; copy the trial's under another name, with --rename")
+        parts = [(f"f{i}", Any, msgspec.field(name=name)) for i, name in enumerate(names)]
+        self.answer = msgspec.defstruct("Answer", parts, gc=False)
+
+    def layout(self) -> Layout:
+        fields, wire = self.model.engine.fields, self.wire
+        carried = {wire.written(name): wire.written(name) for name in ("id", "hold", "for", *wire.carried)}
+        column = wire.outcome or (wire.written("y") if wire.written("y") != "y" else None)
+        header = None if wire.columns is None else list(wire.columns)
+        sparse = self.intake.rows.sparse
+        return Layout(
+            self.intake.inputs, self.open, fields.values, fields.outcome, sparse, column, wire.positive, header, carried
+        )
+
+    def check_fields(self, written: Collection[str]) -> None:
+        own = (*self.intake.reads, *self.intake.refuses, *self.intake.lates)
+        given = self.wire.read(list(written))
+        self.intake.check_fields([name for name in given if name in own or name not in self.carried.fields])
 
     def prepared(self, lines: Lines) -> tuple[Sequence[int], Iterable[Any]]:
-        if not self.in_step:
-            return lines.numbers, list(pieces(lines.texts, self.decoded))
         # An answer that lists inputs must not show a name that only a later line brings.
-        step = 1 if set(self.emit) - {"prediction", "loss"} else len(lines.texts)
+        step = 1 if self.open and self.wanted.reads else len(lines.texts)
         starts = range(0, len(lines.texts), step)
-        return lines.numbers, chain.from_iterable(pieces(lines.texts[i : i + step], self.decoded, i) for i in starts)
+        decoded = chain.from_iterable(self.decoded(lines.texts[i : i + step], i) for i in starts)
+        return lines.numbers, decoded if self.open else list(decoded)
+
+    def decoded(self, texts: list[bytes], start: int) -> Iterator[tuple[int, Decoded | DataError]]:
+        for offset, records in pieces(texts, self.records.decode):
+            if isinstance(records, DataError):
+                yield start + offset, records
+                continue
+            own = texts[offset : offset + len(records)]
+            for run in self.runs(records):
+                yield from pieces(run, lambda rows: self.checked(own, records, rows), start + offset + run.start)  # noqa: B023
+
+    def runs(self, records: list[Any]) -> list[range]:
+        """Of trials that can share a batch: those with x, those with on, and each late one alone."""
+        marks = [list(map(attrgetter(field), records)) for field in (*self.intake.lates, "on") if field in self.records.values]
+        if all(mark.count(UNSET) == len(records) for mark in marks[: len(self.intake.lates)]) and (
+            "on" not in self.intake.reads or all(marks[-1]) or not any(marks[-1])
+        ):
+            return [range(len(records))]
+        kinds = (-1 - i if self.is_late(r) else bool(getattr(r, "on", None)) for i, r in enumerate(records))
+        ends = [0]
+        for _, run in groupby(kinds):
+            ends.append(ends[-1] + len(list(run)))
+        return [range(*pair) for pair in pairwise(ends)]
+
+    def is_late(self, record: Any) -> bool:
+        return any(getattr(record, field) is not UNSET and getattr(record, field) is not False for field in self.intake.lates)
+
+    def checked(self, texts: list[bytes], records: list[Any], rows: range) -> Decoded:
+        texts, records = texts[rows.start : rows.stop], records[rows.start : rows.stop]
+        copies, late = self.carried.columns(texts), self.is_late(records[0])
+        keys, numbers = self.carried.keys(copies), self.carried.numbers(copies)
+        copies["id"] = as_text("id", list(map(attrgetter("id"), records)))
+        copies["for"] = as_text("for", [getattr(records[0], "for")] * len(records))
+        with self.intake.tentatively():
+            if late:
+                self.records.check_names(texts[0])
+                fields = ((field, getattr(records[0], field)) for field in ("id", *self.records.values))
+                trials = self.model.single({field: value for field, value in fields if value is not UNSET})
+            else:
+                trials = Trials(self.intake.columns({f: list(map(attrgetter(f), records)) for f in self.intake.reads}))
+                for i in (~trials.batch.feedback).nonzero()[0]:
+                    self.records.check_names(texts[i])
+            if self.intake.feedback == "factor" and has_tiny(trials.batch.x):
+                self.records.check_tiny(texts)
+        return Decoded(trials._replace(keys=keys, numbers=numbers), copies)
 
     def answers(self, prepared: tuple[Sequence[int], Iterable[Any]]) -> Iterator[bytes | tuple[int, DataError]]:
         numbers, decoded = prepared
@@ -43,31 +118,34 @@ class TrialStream:
             if isinstance(piece, DataError):
                 yield numbers[offset], piece
                 continue
-            (batch, given), done = piece, 0
-            for answers in self.engine.run(batch, self.emit, self.every):
+            done = 0
+            for answers in self.model.sequencer.run(piece.trials, self.wanted):
                 if isinstance(answers, Refusal):
                     yield numbers[offset + done], answers.error
-                    done += 1
+                elif isinstance(answers, Duplicate):
+                    yield self.duplicate({field: column[done] for field, column in piece.copies.items()})
                 else:
-                    yield self.encoded(answers, given[done : done + len(answers.t)])
-                    done += len(answers.t)
+                    copies = (piece.copies[field][done : done + len(answers.t)] for field in self.copied)
+                    columns = (padded(answers, field) for field in self.wanted.fields)
+                    yield self.encoder.encode_lines(map(self.answer, answers.t.tolist(), *copies, *columns))
+                done += len(answers.t) if isinstance(answers, Answers) else 1
 
-    def decoded(self, texts: list[bytes]) -> tuple[Batch, list[Any]]:
-        with self.intake.tentatively():
-            return self.checked(texts)
+    def duplicate(self, copies: dict[str, Any]) -> bytes:
+        return self.encoder.encode({**{f: raw for f, raw in copies.items() if raw}, "duplicate": True}) + b"\n"
 
-    def checked(self, texts: list[bytes]) -> tuple[Batch, list[Any]]:
-        records = self.records.decode(texts)
-        batch = self.intake.columns({field: list(map(attrgetter(field), records)) for field in self.intake.reads})
-        for i in (~batch.feedback).nonzero()[0]:
-            self.records.check_names(texts[i])
-        if self.field == "factor" and has_tiny(batch.x):
-            self.records.check_tiny(texts)
-        return batch, ids(records)
-
-    def encoded(self, answers: Answers, given: list[Any]) -> bytes:
-        columns = (padded(answers, field) for field in self.emit)
-        return self.encoder.encode_lines(map(self.answer, answers.t, given, *columns))
+    def keywords(self, text: bytes) -> dict[str, Any]:
+        """The line as `Model.learn` takes it, with each number's own text."""
+        self.records.check_names(text)
+        copies, raws = self.carried.columns([text]), self.records.names.decode(text)
+        trial = {}
+        for field in ("id", *self.records.values):
+            if (name := self.wire.written(field)) in raws and self.wire.read([name]) == [field]:
+                trial[field] = self.records.value(raws[name], literal=field not in ("id", "for"))
+        if keys := self.carried.keys(copies):
+            trial["key"] = msgspec.json.decode(keys[0])
+        if numbers := self.carried.numbers(copies):
+            trial["sequence"] = numbers[0]
+        return trial
 
 
 def padded(answers: Answers, field: str) -> Iterable[Any]:

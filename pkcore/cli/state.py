@@ -1,0 +1,54 @@
+"""pk state"""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import msgspec
+import numpy as np
+from typer import Argument, Option
+
+from pkcore import jit
+from pkcore.cli import options
+from pkcore.cli.files import writing
+from pkcore.errors import UsageError
+from pkcore.learning.answers import AFTER
+from pkcore.model import Model
+
+
+def state(
+    file: Annotated[Path, Argument(metavar="FILE", help="What --state has kept.")],
+    key: Annotated[str | None, Option(metavar="VALUE", help="Of this key alone; by default, a line for each.")] = None,
+    emit: Annotated[str | None, Option(metavar="A,B,…", help="From weights, marginals, best, top and entropy.")] = None,
+    top: options.Top = None,
+) -> None:
+    """Read a state's totals, weights and best path, even while its stream is running.
+
+    \b
+    Examples:
+      pk state routes.db
+      pk state shops.db --key berlin --emit marginals
+    """
+    model = Model.load(file)
+    if set(fields := options.words(emit) or ("weights", "best") * bool(model.engine.learner.members())) - set(AFTER):
+        raise UsageError(f"a state can emit {', '.join(AFTER)}")
+    wanted = model.engine.chosen(fields, top=top)
+    with writing(None) as write:
+        for each in (model.keys() or [None]) if key is None else [key_named(model, key)]:
+            summary, S = model.summary(each), model.engine.S
+            numbers = options.given({"loss": summary.loss, "best_loss": summary.best_loss})
+            with jit.scope(S):
+                numbers |= options.given({"regret": summary.regret})
+                answer = options.given({"key": each, "t": summary.trials, "with_feedback": summary.with_feedback})
+                answer |= {"pending": summary.pending, "expired": summary.expired}
+                answer |= dict(zip(numbers, S.written(np.array([*numbers.values()], S.scalar_dtype)), strict=True))
+                read = model.engine.read(wanted) if wanted.fields else None
+                answer |= {field: value for field in wanted.fields if read for value in read.objects(field, S.written)}
+            write(msgspec.json.encode(answer) + b"\n")
+
+
+def key_named(model: Model, text: str) -> Any:
+    """The key that is this text or, failing that, is written as it."""
+    keys = model.keys()
+    for key in [text] * (text in keys) or [key for key in keys if msgspec.json.encode(key).decode() == text]:
+        return key
+    raise UsageError(f"the state has no key {text}")

@@ -1,0 +1,93 @@
+"""Takes checked trials in order, and sends each its way: a duplicate nowhere, most to the engine in runs."""
+
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from pkcore.errors import DataError, UsageError
+from pkcore.learning.answers import Answers, Wanted
+from pkcore.learning.engine import NO_KEY, Engine, Refusal
+from pkcore.learning.trials import Batch, row_of
+
+
+class Late(NamedTuple):
+    """What sets a single trial apart."""
+
+    holds: bytes | None
+    settles: bytes | None
+    observed: bool
+
+
+class Trials(NamedTuple):
+    batch: Batch
+    keys: Sequence[bytes] | None = None
+    numbers: Sequence[Any] | None = None
+    """Of --sequence."""
+    late: Late | None = None
+
+
+class Duplicate(NamedTuple):
+    row: int
+
+
+class Sequencer:
+    def __init__(self, engine: Engine, missing: str | None, semi_bandit: bool, pending: int) -> None:
+        self.engine, self.missing, self.semi_bandit, self.pending = engine, missing, semi_bandit, pending
+        self.number: Any = None
+        """The last that was learned."""
+        if semi_bandit and (engine.fields.values != "loss" or missing not in (None, "neutral")):
+            raise UsageError("--semi-bandit needs a learner that reads loss, and a loss for every input")
+        if missing == "unavailable" and not engine.learner.members():
+            raise UsageError("--missing unavailable needs a learner with weights on the graph")
+
+    @cached_property
+    def feedback(self) -> Any:
+        from pkcore.learning.feedback import Feedback
+
+        return Feedback(self.engine, self.missing, self.semi_bandit, self.pending)
+
+    def run(self, trials: Trials, wanted: Wanted) -> Iterator[Answers | Refusal | Duplicate]:
+        """Whenever this yields, the model has learned just what it has answered."""
+        (batch, keys, numbers, _), apart, row = trials, self.apart(trials), 0
+        if keys is None:
+            self.engine.select(NO_KEY)
+        ends = np.flatnonzero(apart).tolist()
+        if numbers is not None:
+            ends = sorted(ends + [i for i in range(1, len(numbers)) if numbers[i] <= numbers[i - 1]])
+        ends.append(len(apart))
+        while row < len(apart):
+            if numbers is not None and self.number is not None and numbers[row] <= self.number:
+                yield Duplicate(row)
+                row += 1
+                continue
+            rows = range(row, ends[bisect_right(ends, row)])
+            for piece in [self.one(trials, row, wanted)] if apart[row] else self.engine.run(batch, wanted, rows, keys):
+                row += 1 if isinstance(piece, Refusal) else len(piece.t)
+                if numbers is not None and not isinstance(piece, Refusal):
+                    self.number = numbers[row - 1]
+                yield piece
+
+    def apart(self, trials: Trials) -> Any:
+        """Which trials take more than one step."""
+        batch = trials.batch
+        if self.missing == "unavailable" and not trials.late:
+            return np.diff(batch.x_ends) < len(self.engine.given.inputs)
+        return batch.feedback & self.semi_bandit | bool(trials.late)
+
+    def one(self, trials: Trials, row: int, wanted: Wanted) -> Answers | Refusal:
+        (holds, settles, observed), batch = trials.late or Late(None, None, False), row_of(trials.batch, row)
+        self.engine.select(NO_KEY if trials.keys is None else trials.keys[row])
+        answers: Answers
+        try:
+            if holds is not None:
+                answers = self.feedback.hold(holds, batch, wanted)
+            elif settles is not None:
+                answers = self.feedback.settle(settles, batch, observed, wanted)
+            else:
+                answers = self.feedback.at_once(batch, observed, wanted)
+        except DataError as error:
+            return Refusal(row, error)
+        return answers

@@ -1,0 +1,1 @@
+"""Durable state: one SQLite file of plain data."""

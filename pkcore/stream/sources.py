@@ -1,0 +1,115 @@
+"""Where trials come from: files of any format, or standard input, as batches of JSON lines."""
+
+import os
+import stat
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import msgspec
+
+from pkcore.errors import DataError, UsageError, suggestion
+from pkcore.learning.layout import Layout
+from pkcore.registry import registry
+from pkcore.stream.lines import CHUNK_BYTES, LINES_AT_ONCE, Lines, batches
+
+JSON = (".jsonl", ".json", ".ndjson")
+
+
+class Position(NamedTuple):
+    """All lines up to this one of this file."""
+
+    file: int = 0
+    line: int = 0
+
+
+START = Position()
+
+
+class Source:
+    """No paths, or the path "-", is standard input."""
+
+    def __init__(self, paths: Sequence[Path], layout: Layout | None = None, format: str | None = None) -> None:
+        self.paths, self.layout = list(paths) or [Path("-")], layout
+        self.readers = [reader_for(path, format) if layout else None for path in self.paths]
+        try:
+            self.found = [os.fstat(sys.stdin.fileno()) if str(path) == "-" else path.stat() for path in self.paths]
+        except OSError as error:
+            raise UsageError(f"cannot open {error.filename}: {error.strerror}") from None
+        for path, found in zip(self.paths, self.found, strict=True):
+            if stat.S_ISDIR(found.st_mode) or (str(path) != "-" and not os.access(path, os.R_OK)):
+                raise UsageError(f"cannot open {path}: it is not a file that can be read")
+        at_rest = all(stat.S_ISREG(found.st_mode) for found in self.found)
+        self.size = sum(found.st_size for found in self.found) if at_rest else None
+        self.replayable = at_rest and not any(str(path) in ("-", "/dev/stdin") for path in self.paths)
+        self.progress: Callable[[int], object] = int
+        """Is told how many bytes have been read."""
+
+    def where(self, file: int, line: int) -> str:
+        return f"{self.paths[file]}: line {line}" if len(self.paths) > 1 else f"line {line}"
+
+    def batches(self, after: Position = START) -> Iterator[Lines]:
+        before = 0
+        for i, (path, found) in enumerate(zip(self.paths, self.found, strict=True)):
+            at_rest = stat.S_ISREG(found.st_mode)
+            with ExitStack() as stack:
+                raw: Any = sys.stdin.buffer if str(path) == "-" else stack.enter_context(path.open("rb"))
+                for lines in self.lines_of(i, raw, at_rest, stack) if i >= after.file else ():
+                    self.progress(before + (raw.tell() if at_rest else sum(map(len, lines.texts))))
+                    before += 0 if at_rest else sum(map(len, lines.texts))
+                    if (lines := lines._replace(file=i).after(after.line if i == after.file else 0)).numbers:
+                        yield lines
+            before += found.st_size * at_rest
+
+    def lines_of(self, i: int, file: Any, at_rest: bool, stack: ExitStack) -> Iterator[Lines]:
+        damaged: tuple[type[Exception], ...] = ()
+        if self.paths[i].suffix.lower() == ".gz":
+            import gzip
+            import zlib
+
+            file, damaged = stack.enter_context(gzip.open(file)), (EOFError, gzip.BadGzipFile, zlib.error)
+        try:
+            if (reader := self.readers[i]) is None:
+                yield from batches(file.read1)
+            else:
+                yield from as_lines(reader(file, self.layout), LINES_AT_ONCE if at_rest else 1)
+        except damaged as error:
+            raise DataError(f"{self.paths[i]} is damaged: {error}") from None
+        except DataError as error:
+            raise DataError(f"{self.paths[i]}: {error}" if len(self.paths) > 1 else str(error)) from None
+
+
+def reader_for(path: Path, format: str | None) -> Callable[..., Any] | None:
+    """None for JSON lines."""
+    name = f".{format.lstrip('.')}".lower() if format else path.name.lower().removesuffix(".gz")
+    if name == "-" or name.endswith(JSON):
+        return None
+    endings = registry().names("reader")
+    if matches := [ending for ending in endings if name.endswith(ending)]:
+        return registry().find("reader", max(matches, key=len))
+    if format:
+        raise UsageError(f"unknown --format {format!r}; {suggestion(format, (e[1:] for e in (JSON[0], *endings)))}")
+    return None
+
+
+def as_lines(rows: Iterator[tuple[int, Any]], at_once: int) -> Iterator[Lines]:
+    texts: list[bytes] = []
+    numbers: list[int] = []
+    size, encode = 0, msgspec.json.Encoder().encode
+    try:
+        for number, trial in rows:
+            if not isinstance(trial, DataError):
+                texts.append(encode(trial))
+                numbers.append(number)
+                size += len(texts[-1])
+            if isinstance(trial, DataError) or len(texts) == at_once or size > CHUNK_BYTES:
+                yield Lines(texts, numbers)
+                texts, numbers, size = [], [], 0
+            if isinstance(trial, DataError):
+                yield Lines([], [number], fault=trial)
+    except DataError:
+        yield Lines(texts, numbers)
+        raise
+    yield Lines(texts, numbers)
