@@ -78,7 +78,9 @@ class Model:
 
     def adjust(self, missing: str | None = None, pending: int | None = None) -> None:
         """Change the two settings that a model may change on its way."""
-        changes = {name: value for name, value in {"missing": missing, "pending": pending}.items() if value is not None}
+        changes: dict[str, Any] = {
+            name: value for name, value in {"missing": missing, "pending": pending}.items() if value is not None
+        }
         if not changes.items() <= self.settings.items():
             new, shelf = Model(self.given, **self.settings | changes), self.engine.shelve()
             new.intake.inputs.positions(self.names_met())
@@ -123,7 +125,7 @@ class Model:
                 keys=None if key is None else [name_of(key)], numbers=None if sequence is None else [rational(sequence)]
             )
             (answers,) = self.sequencer.run(trials, wanted)
-            copied = {field: trial[field] for field in ("id", "for") if field in trial}
+            copied: dict[str, Any] = {field: trial[field] for field in ("id", "for") if field in trial}
             if isinstance(answers, Duplicate):
                 return {**copied, "duplicate": True}
             return {"t": self.engine.t, **copied, **first(answers, wanted)}
@@ -140,7 +142,11 @@ class Model:
         graph = self.engine.given
         pairs = zip(graph.labels.tolist(), graph.plan.reads.tolist(), strict=True)
         named = ((graph.edges[k], i) for k, i in pairs if k >= 0 and i < len(graph.inputs))
-        return {} if graph.edges is graph.inputs else {e: graph.inputs[i] for e, i in named if e not in graph.inputs.places}
+        return (
+            {}
+            if graph.edges is graph.inputs
+            else {e: graph.inputs[i] for e, i in named if e not in graph.inputs.places}
+        )
 
     def learn_many(
         self, *, emit: Collection[str] | None = None, top: int | None = None, key: Any = None, **trials: Any
@@ -163,7 +169,9 @@ class Model:
                 for field in wanted.fields if isinstance(answers, Answers) else ():
                     parts[field].append(answers.column(field))  # type: ignore[union-attr]
         return {
-            field: [x for part in columns for x in part] if field in (*PATHS, "top") else np.concatenate(columns or [[]])
+            field: [x for part in columns for x in part]
+            if field in (*PATHS, "top")
+            else np.concatenate(columns or [[]])
             for field, columns in parts.items()
         }
 

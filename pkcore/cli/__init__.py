@@ -2,16 +2,22 @@
 
 import atexit
 import gc
+import inspect
 import os
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import wraps
 from importlib import import_module
 from importlib.util import find_spec
+from pathlib import Path
+from typing import Annotated, Any
 
 import typer
 
 from pkcore.errors import PkError
+from pkcore.registry import load_file
 
+Plugins = Annotated[list[Path] | None, typer.Option(metavar="FILE.py", help="Load a plugin that is not installed.")]
 COMMANDS = ("stream", "verify", "compare", "report", "state", "kernel", "graph", "simulate", "plugins")
 
 
@@ -34,8 +40,24 @@ def application(commands: Iterable[str] = COMMANDS) -> typer.Typer:
         if hasattr(module, "app"):
             app.add_typer(module.app, name=name)
         else:
-            app.command()(getattr(module, name))
+            app.command()(with_plugins(getattr(module, name)))
     return app
+
+
+def with_plugins(command: Callable[..., None]) -> Callable[..., None]:
+    """Adds the option --plugin."""
+
+    @wraps(command)
+    def run(plugin: list[Path] | None = None, **options: Any) -> None:
+        for path in plugin or ():
+            load_file(path)
+        command(**options)
+
+    own = inspect.signature(command)
+    added = inspect.Parameter("plugin", inspect.Parameter.KEYWORD_ONLY, default=None, annotation=Plugins)
+    vars(run)["__signature__"] = own.replace(parameters=[*own.parameters.values(), added])
+    run.__annotations__ = command.__annotations__ | {"plugin": Plugins}
+    return run
 
 
 def main() -> None:

@@ -100,7 +100,11 @@ class trials:
 
         self.stream = TrialStream(model, how.wire())
         self.source = Source(files or [], self.stream.layout(), how.format)
-        self.replayable, self.size, self.emit = self.source.replayable, self.source.size, list(self.stream.wanted.fields)
+        self.replayable, self.size, self.emit = (
+            self.source.replayable,
+            self.source.size,
+            list(self.stream.wanted.fields),
+        )
 
     def __iter__(self) -> Iterator[tuple[str, dict[str, Any] | DataError]]:
         with reading(self.source):

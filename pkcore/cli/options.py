@@ -121,8 +121,15 @@ class Reading:
         rename = tuple((old, new) for old, new in pairs)
         key, sequence = (dict(rename).get(field or "", field) for field in (self.key, self.sequence))
         keep = tuple(dict(rename).get(field, field) for option in self.keep or () for field in option.split(","))
-        table = self.format, self.outcome, self.positive, None if self.columns is None else tuple(names(self.columns) or ())
-        return Wire(words(self.emit), self.every, self.top, key, sequence, keep, rename, *table, self.on_error == "skip")
+        table = (
+            self.format,
+            self.outcome,
+            self.positive,
+            None if self.columns is None else tuple(names(self.columns) or ()),
+        )
+        return Wire(
+            words(self.emit), self.every, self.top, key, sequence, keep, rename, *table, self.on_error == "skip"
+        )
 
 
 def words(text: str | None) -> tuple[str, ...] | None:

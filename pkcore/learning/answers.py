@@ -95,9 +95,7 @@ class Answers(NamedTuple):
         """The column with an object per row. `convert` makes a list from a row of scalars."""
         column = self.column(field)
         if field == "top":
-            return [
-                [{"path": path, "probability": convert(np.array([p]))[0]} for path, p in paths] for paths in column
-            ]
+            return [[{"path": path, "probability": convert(np.array([p]))[0]} for path, p in paths] for paths in column]
         if field in PATHS:
             return column  # type: ignore[no-any-return]
         if column.ndim == 1:

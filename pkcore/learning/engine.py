@@ -21,6 +21,7 @@ FEW_EDGES = 100
 LARGE_STATE = 2**18
 """A key with more bytes than this keeps its own arrays, rather than have them copied in and out."""
 NO_KEY = b""
+NOT_FINITE = "the answer is not finite"
 
 
 class Refusal(NamedTuple):
@@ -170,8 +171,7 @@ class Engine:
             elif isinstance(fault, OutOfRange) and self.S.scalar_dtype is np.float64:
                 self.widen()
             elif fault is not None:
-                error = fault if isinstance(fault, DataError) else DataError("the answer is not finite")
-                yield Refusal(rows.start, error)
+                yield Refusal(rows.start, fault if isinstance(fault, DataError) else DataError(NOT_FINITE))
                 rows = rows[1:]
 
     def at_once(self, count: int, wanted: Wanted, alone: bool) -> int:
@@ -198,7 +198,10 @@ class Engine:
             now, reader = self.now, self.now.reader if reads else None
             if now.form.wide != wide:
                 return
-            if run(work, now.S, now.graph.plan, now.learner, now.totals, now.last, batch, start, end, out, reader) < end:
+            if (
+                run(work, now.S, now.graph.plan, now.learner, now.totals, now.last, batch, start, end, out, reader)
+                < end
+            ):
                 return
             done, work = end, 0
 

@@ -163,7 +163,7 @@ class Feedback:
             yield
 
     def completed(self, batch: Batch) -> Batch:
-        """An unavailable input gets the mean value of those that the learner used, so that it neither wins nor loses."""
+        """An unavailable input gets the mean value of those that were used, and so neither wins nor loses."""
         m, batch = self.marginals(), self.engine.converted(batch)
         neutral = self.engine.S.number(int(self.engine.fields.values == "factor"))
         mean = (m[batch.at] * batch.x).sum() / m.sum() if m.sum() else neutral

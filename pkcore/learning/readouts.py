@@ -46,7 +46,9 @@ def room(reader: Reader, paths: Paths, i: int) -> bool:
     return len(paths.ends) == 0 or paths.ends[i] + reader.longest <= len(paths.edges)
 
 
-def read_before(S: Backend, G: Plan, learner: PathLearner, reader: Reader, stream: np.uint64, out: Columns, i: int) -> None:
+def read_before(
+    S: Backend, G: Plan, learner: PathLearner, reader: Reader, stream: np.uint64, out: Columns, i: int
+) -> None:
     if len(out.path.ends):
         path = out.path.edges[out.path.ends[i] :]
         length = draw(S, G, learner, stream, path[: reader.longest])

@@ -3,7 +3,7 @@
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -11,6 +11,9 @@ from pkcore.errors import DataError, UsageError
 from pkcore.learning.answers import Answers, Wanted
 from pkcore.learning.engine import NO_KEY, Engine, Refusal
 from pkcore.learning.trials import Batch, row_of
+
+if TYPE_CHECKING:
+    from pkcore.learning.feedback import Feedback
 
 
 class Late(NamedTuple):
@@ -44,7 +47,7 @@ class Sequencer:
             raise UsageError("--missing unavailable needs a learner with weights on the graph")
 
     @cached_property
-    def feedback(self) -> Any:
+    def feedback(self) -> "Feedback":
         from pkcore.learning.feedback import Feedback
 
         return Feedback(self.engine, self.missing, self.semi_bandit, self.pending)
@@ -80,7 +83,6 @@ class Sequencer:
     def one(self, trials: Trials, row: int, wanted: Wanted) -> Answers | Refusal:
         (holds, settles, observed), batch = trials.late or Late(None, None, False), row_of(trials.batch, row)
         self.engine.select(NO_KEY if trials.keys is None else trials.keys[row])
-        answers: Answers
         try:
             if holds is not None:
                 answers = self.feedback.hold(holds, batch, wanted)

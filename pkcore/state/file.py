@@ -18,7 +18,8 @@ APPLICATION, VERSION = int.from_bytes(b"pkSt"), 1
 PART_BYTES = 2**28  # SQLite holds no value past a gigabyte
 SCHEMA = (
     "CREATE TABLE facts (name TEXT PRIMARY KEY, data BLOB, crc INTEGER)",
-    "CREATE TABLE rows (key BLOB, slot BLOB, part INTEGER, t INTEGER, data BLOB, crc INTEGER, UNIQUE (key, slot, part))",
+    "CREATE TABLE rows (key BLOB, slot BLOB, part INTEGER, t INTEGER, data BLOB, crc INTEGER)",
+    "CREATE UNIQUE INDEX places ON rows (key, slot, part)",
     "CREATE TABLE journal (data BLOB, crc INTEGER)",
     f"PRAGMA application_id = {APPLICATION}",
     f"PRAGMA user_version = {VERSION}",
@@ -31,6 +32,7 @@ class StateFile:
 
     def __init__(self, path: str | os.PathLike[str], write: bool) -> None:
         self.path, self.write, self.stack = Path(path), write, ExitStack()
+        self.new = False
 
     def __enter__(self) -> Self:
         with ExitStack() as stack, self.explained():
@@ -72,7 +74,7 @@ class StateFile:
             raise UsageError(f"cannot open the state {self.path}: {error.strerror}") from None
         self.writing.add(place)
         stack.callback(self.writing.remove, place)
-        stack.callback(lambda: made and getattr(self, "new", False) and self.path.unlink())
+        stack.callback(lambda: self.path.unlink() if made and self.new else None)  # nothing came of it
 
     def damaged(self) -> DataError:
         return DataError(f"the state {self.path} is damaged; it has been left as it is. Restore a copy of it")
@@ -121,7 +123,7 @@ class StateFile:
 
     def rows(self) -> Iterator[Row]:
         parts = []
-        for key, slot, part, t, data in self.checked("SELECT * FROM rows ORDER BY key, slot, part DESC"):
+        for key, slot, part, t, data in self.checked("SELECT * FROM rows ORDER BY key DESC, slot DESC, part DESC"):
             parts.append(data)
             if part == 0:
                 yield Row(key, slot, t, b"".join(parts[::-1]))

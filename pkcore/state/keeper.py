@@ -22,11 +22,11 @@ from pkcore.state import models
 from pkcore.state.file import StateFile
 from pkcore.state.recovery import Run, hash_up_to, hashes, replay_run, run_of
 from pkcore.stream.lines import Lines
-from pkcore.stream.pump import Keeper
+from pkcore.stream.pump import BadLine, Keeper
 from pkcore.stream.sources import START, Position, Source
 from pkcore.stream.wire import Wire
 
-PAUSE, SHARE, JOURNAL_BYTES = 0.2, 0.05, 2**22
+PAUSE, SHARE, JOURNAL_BYTES, RUNS = 0.2, 0.05, 2**22, 100
 
 
 class Stopped(PkError):
@@ -36,7 +36,14 @@ class Stopped(PkError):
 
 
 def planned(
-    file: StateFile, model: Model, source: Source, wire: Wire, output: Path | None, resume: bool, abandon: bool, settings: dict[str, Any]
+    file: StateFile,
+    model: Model,
+    source: Source,
+    wire: Wire,
+    output: Path | None,
+    resume: bool,
+    abandon: bool,
+    settings: dict[str, Any],
 ) -> Run | None:
     """The run to start or go on with; None for a pipe."""
     old, new = run_of(file), None
@@ -50,23 +57,27 @@ def planned(
         replay_run(old, model)
     before = dict(model.settings)
     model.adjust(**{name: settings[name] for name in models.MAY_CHANGE if name in settings})
-    if old is None or abandon or (old.finished and not resume):
+    if new and resume and new.hashes in [done for _, done in finished(file)]:
+        return structs.replace(new, finished=True)
+    if old is None or abandon:
+        if new and resume and new.paths in [paths for paths, _ in finished(file)]:
+            raise UsageError(f"{source.paths[0]} has changed since its run finished; without --resume it is new trials")
         return new
     name, give_up = old.files[0], "or give that run up, and take the input as new trials, with --abandon"
     if new is None or not resume:
         raise UsageError(f"{file.path} has an unfinished run over {name}; finish it with --resume, {give_up}")
-    if new.hashes != old.hashes:
-        if old.finished and new.paths != old.paths:
-            return new
-        if old.finished:
-            raise UsageError(f"{name} has changed since its run finished; without --resume, all of it is new trials")
-        if old.before_fault is None or old.before_fault != hash_up_to(source, old.saved):
-            raise UsageError(f"the input is not {name} as it was, or has changed since; put that back, {give_up}")
-    if not old.finished:
-        if structs.replace(old.wire, skip=wire.skip) != wire or old.output != new.output or (model.settings != before and old.before_fault is None):
-            raise UsageError(f"the run over {name} had other options, or another --output; use the same, {give_up}")
-        check_output(old, give_up)
+    mended = old.before_fault is not None and old.before_fault == hash_up_to(source, old.saved)
+    if new.hashes != old.hashes and not mended:
+        raise UsageError(f"the input is not {name} as it was, but has changed; put that back, {give_up}")
+    if old.output != new.output or not (mended or (old.wire == wire and model.settings == before)):
+        raise UsageError(f"the run over {name} had other options, or another --output; use the same, {give_up}")
+    check_output(old, give_up)
     return structs.replace(old, paths=new.paths, hashes=new.hashes, wire=wire, before_fault=None)
+
+
+def finished(file: StateFile) -> list[Any]:
+    """The paths and hashes of the last runs that came to their end."""
+    return file.facts().get("finished", [])  # type: ignore[no-any-return]
 
 
 def check_output(run: Run, give_up: str) -> None:
@@ -86,8 +97,7 @@ class Durable(Keeper):
         self.start = self.position = run.saved if run else START
         self.size, self.crc = (run.size, run.crc) if run else (0, 0)
         self.known = run.answered if run and run.output is None else START
-        self.signal, self.waiting, self.sound = 0, False, True
-        """`sound` says that the model has learned just what has been answered."""
+        self.signal, self.waiting = 0, False
         self.logged, self.due, self.cheap = 0, 0.0, True
 
     @contextmanager
@@ -98,26 +108,29 @@ class Durable(Keeper):
         facts = models.constants(self.model) if self.file.new else {"settings": models.settings(self.model)}
         self.snapshot(**facts, fields={"key": self.wire.key, "sequence": self.wire.sequence})
         with ExitStack() as stack:
-            for number in (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ():
+            for number in (
+                (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
+            ):
                 stack.callback(signal.signal, number, signal.signal(number, self.interrupt))
             try:
                 yield
-            except PkError as error:
-                if self.sound:
-                    self.close(finished=False, mendable=isinstance(error, DataError))
+            except (BadLine, Stopped) as error:  # after any other, the model may be ahead of its answers
+                self.close(ended=False, mendable=isinstance(error, BadLine))
                 raise
-            self.close(finished=True, mendable=False)
+            self.close(ended=True, mendable=False)
 
-    def close(self, finished: bool, mendable: bool) -> None:
-        if self.run and mendable:
-            self.run.before_fault = hash_up_to(self.source, self.position)
-        if self.run and self.run.output is not None and os.path.exists(self.run.output):
-            with open(self.run.output, "rb") as answers:
+    def close(self, ended: bool, mendable: bool) -> None:
+        run, facts = self.run, {}
+        if run and run.output is not None and os.path.exists(run.output):
+            with open(run.output, "rb") as answers:
                 os.fsync(answers)
-        if self.run:
-            self.run.finished = finished
-        self.run = self.run if finished or self.position != START else None
-        self.snapshot()
+        if run and mendable:
+            run.before_fault = hash_up_to(self.source, self.position)
+        if run and ended:
+            facts["finished"] = [*finished(self.file), (run.paths, run.hashes)][-RUNS:]
+        if ended or self.position == START:
+            self.run = None
+        self.snapshot(**facts)
 
     def interrupt(self, number: int, frame: object) -> None:
         self.signal, self.stopping = number, True
@@ -132,6 +145,8 @@ class Durable(Keeper):
                 if self.signal:
                     raise Stopped(self.signal)
                 item = next(coming, None)
+            except DataError as error:
+                raise BadLine(str(error)) from None
             finally:
                 self.waiting = False
             if item is None:
@@ -144,7 +159,6 @@ class Durable(Keeper):
             self.logged += self.file.log((self.wire, lines.texts))
 
     def answered(self, data: bytes, position: Position, whole: bool, write: Callable[[bytes], object]) -> None:
-        self.sound = False
         if self.run:
             self.run.answered, self.run.learned = max(self.position, self.known), max(position, self.run.learned)
             with self.file.transaction():
@@ -152,14 +166,14 @@ class Durable(Keeper):
         if position > self.known:
             write(data)
         self.size, self.crc = self.size + len(data), crc32(data, self.crc) if self.run else 0
-        self.position, self.sound = position, True
+        self.position = position
         if self.signal:
             raise Stopped(self.signal)
         if (whole or self.run) and (time.monotonic() > self.due or (self.logged > JOURNAL_BYTES and self.cheap)):
             self.snapshot()
 
     def snapshot(self, **facts: Any) -> None:
-        began, self.sound = time.monotonic(), False
+        began = time.monotonic()
         if self.run:
             self.run.saved, self.run.size, self.run.crc = self.position, self.size, self.crc
             self.run.answered = max(self.position, self.known)
@@ -168,5 +182,5 @@ class Durable(Keeper):
             self.file.store(self.model.engine.shelve().changes())
             self.file.clear("journal")
         took = time.monotonic() - began
-        self.logged, self.sound, self.cheap = 0, True, took < PAUSE * SHARE
+        self.logged, self.cheap = 0, took < PAUSE * SHARE
         self.due = time.monotonic() + max(PAUSE, took / SHARE)

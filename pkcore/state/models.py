@@ -12,7 +12,6 @@ from pkcore.codec import RECORDS, decoded, encoded
 from pkcore.digraphs.network import Cost, Network
 from pkcore.errors import DataError, UsageError
 from pkcore.learning.shelf import Row
-from pkcore.learning.vocabulary import Vocabulary
 from pkcore.model import Model
 from pkcore.names import Names
 from pkcore.protocols import Graph
@@ -90,7 +89,9 @@ def opened(file: StateFile, graph: Any, shape: Mapping[str, Any], given: Mapping
     (description, options), settings = decoded(None, zlib.decompress(facts["graph"])), decoded(None, facts["settings"])
     paths = build.graph(description, **options)
     if graph is not None or shape:
-        same = graph if hasattr(graph, "plan") else build.graph(description if graph is None else graph, **options | shape)
+        same = (
+            graph if hasattr(graph, "plan") else build.graph(description if graph is None else graph, **options | shape)
+        )
         if identity(same) != identity(paths):
             raise contradiction(file, "another graph, or other options for it", "them")
     for name, value in given.items():
@@ -98,7 +99,11 @@ def opened(file: StateFile, graph: Any, shape: Mapping[str, Any], given: Mapping
             raise UsageError(f"a model has no setting {name!r}")
         if not agrees(name, value, settings[name]):
             option = f"--{name.removesuffix('_names').replace('_', '-')}"
-            stored = f"{option} {settings[name]}" if settings[name] not in (None, False) or name == "seed" else f"no {option}"
+            stored = (
+                f"{option} {settings[name]}"
+                if settings[name] not in (None, False) or name == "seed"
+                else f"no {option}"
+            )
             raise contradiction(file, stored, option)
     for name in ("learner", "backend"):
         if given.get(name, settings[name]) is None:

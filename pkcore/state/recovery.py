@@ -19,7 +19,7 @@ from pkcore.stream.wire import Wire
 
 
 class Run(msgspec.Struct):
-    """Over files."""
+    """Over files. A state holds one only while it is unfinished."""
 
     paths: list[bytes]
     hashes: list[str]
@@ -43,7 +43,7 @@ class Run(msgspec.Struct):
 
 
 def run_of(file: StateFile) -> Run | None:
-    return msgspec.convert(file.facts().get("run"), Run | None)  # type: ignore[no-any-return]
+    return msgspec.convert(file.facts().get("run"), Run | None)
 
 
 def hashes(paths: list[Path]) -> list[str]:

@@ -26,7 +26,12 @@ class Records:
     """
 
     def __init__(
-        self, S: Backend, values: Iterable[str], refused: Iterable[str], check: Callable[[Collection[str]], None], renamed: Mapping[str, str] = {}
+        self,
+        S: Backend,
+        values: Iterable[str],
+        refused: Iterable[str],
+        check: Callable[[Collection[str]], None],
+        renamed: Mapping[str, str] = {},
     ) -> None:
         self.S, self.check, self.values = S, check, list(values)
         # Doubles are decoded, and told from true and null, by the library. Other backends want each literal's text.
@@ -77,7 +82,9 @@ class Records:
         """The decoder reads 1e-400 as 0, which as a factor would end a path for good."""
         for text in filter(MAYBE_TINY.search, texts if self.typed else ()):
             fields = self.names.decode(text)
-            for row in (self.literals.decode(fields[name]) for name in map(self.written.get, self.values) if name in fields):
+            for row in (
+                self.literals.decode(fields[name]) for name in map(self.written.get, self.values) if name in fields
+            ):
                 for literal in row.values() if isinstance(row, dict) else row if isinstance(row, list) else ():
                     self.S.number(literal)
 

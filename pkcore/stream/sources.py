@@ -69,7 +69,8 @@ class Source:
             import gzip
             import zlib
 
-            file, damaged = stack.enter_context(gzip.open(file)), (EOFError, gzip.BadGzipFile, zlib.error)
+            file = stack.enter_context(gzip.GzipFile(fileobj=file))
+            damaged = EOFError, gzip.BadGzipFile, zlib.error
         try:
             if (reader := self.readers[i]) is None:
                 yield from batches(file.read1)

@@ -79,7 +79,11 @@ class TrialStream:
 
     def runs(self, records: list[Any]) -> list[range]:
         """Of trials that can share a batch: those with x, those with on, and each late one alone."""
-        marks = [list(map(attrgetter(field), records)) for field in (*self.intake.lates, "on") if field in self.records.values]
+        marks = [
+            list(map(attrgetter(field), records))
+            for field in (*self.intake.lates, "on")
+            if field in self.records.values
+        ]
         if all(mark.count(UNSET) == len(records) for mark in marks[: len(self.intake.lates)]) and (
             "on" not in self.intake.reads or all(marks[-1]) or not any(marks[-1])
         ):
@@ -91,7 +95,9 @@ class TrialStream:
         return [range(*pair) for pair in pairwise(ends)]
 
     def is_late(self, record: Any) -> bool:
-        return any(getattr(record, field) is not UNSET and getattr(record, field) is not False for field in self.intake.lates)
+        return any(
+            getattr(record, field) is not UNSET and getattr(record, field) is not False for field in self.intake.lates
+        )
 
     def checked(self, texts: list[bytes], records: list[Any], rows: range) -> Decoded:
         texts, records = texts[rows.start : rows.stop], records[rows.start : rows.stop]

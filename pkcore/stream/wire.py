@@ -92,5 +92,3 @@ def as_text(field: str, raws: list[Any]) -> list[Any]:
     except UnicodeDecodeError:
         raise DataError(f"the {field} is not UTF-8") from None
     return raws
-
-
