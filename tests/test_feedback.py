@@ -71,7 +71,7 @@ def test_late_feedback_is_scored_on_what_was_said_and_applied_on_arrival(learner
     for _ in range(30):
         x = [value + 1 for value in losses(chance)]
         if not held or chance.random() < 0.5:
-            t, held[t] = t + 1, (paths.W, x)
+            held[t], t = (paths.W, x), t + 1
             assert model.learn(id=t - 1, hold=True, **({"x": x} if "eg" in learner else {}))["t"] == t
             continue
         W, asked = held.pop(name := chance.choice(list(held)))

@@ -67,7 +67,7 @@ BAD_LINES = {
     '{"Loss":[1,0]}': "did you mean 'loss'",
     '{"factor":[1,0]}': "it reads 'loss'",
     '{"loss":[1,0],"y":null}': "does not read 'y'",
-    '{"loss":[1,0],"for":3}': "'for'",
+    '{"loss":[1,0],"for":3}': "unknown or settled",
     "[1,0]": "not a JSON object",
     '{"id":"\udcff"}': "UTF-8",
     '{"id":' + "[" * 100_000 + "]" * 100_000 + "}": "JSON",

@@ -52,7 +52,7 @@ class StateFile:
             if self.one("PRAGMA quick_check") != "ok":
                 raise self.damaged()
             if self.write:
-                self.db.executescript("COMMIT; PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL")
+                self.db.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL")
                 self.db.execute("PRAGMA journal_size_limit = 8000000")
             self.stack = stack.pop_all()
         return self
