@@ -157,9 +157,9 @@ def wait_for(condition):
 
 
 def test_a_run_over_a_file_is_killed_at_random_moments(pk, spawn):
-    Path("t.jsonl").write_text("".join(lines(pk, 4000)))
-    whole, chance, out = pk(f"stream {HEDGE} t.jsonl").out, random.Random(0), Path("out")
-    command = f"stream {HEDGE} --state s.db --resume t.jsonl -o out"
+    Path("t.jsonl").write_text("".join(lines(pk, 1500)))
+    whole, chance, out = pk(f"stream {HEDGE} --backend mp t.jsonl").out, random.Random(0), Path("out")
+    command = f"stream {HEDGE} --backend mp --state s.db --resume t.jsonl -o out"
     for size, number in zip((1, 300_000, 600_000), (signal.SIGKILL, signal.SIGTERM, signal.SIGKILL), strict=True):
         process = spawn(command, INTERPRETED)
         wait_for(lambda size=size: out.exists() and out.stat().st_size >= size)

@@ -178,7 +178,7 @@ class Engine:
         """Few enough trials that their answers, and a signal, do not wait long."""
         if "top" in wanted.fields:  # which Python reads, between two calls
             count = min(count, wanted.every - self.t % wanted.every if alone else 1)
-        return min(count, 1 + (2**25 if self.S.scalar_dtype is np.float64 else 2**15) // self.cost)
+        return min(count, 1 + (2**25 if self.S.scalar_dtype is np.float64 else 2**12) // self.cost)
 
     @property
     def cost(self) -> int:
