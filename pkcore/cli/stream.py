@@ -49,7 +49,7 @@ def stream(
       echo '{"loss":[1,0]}' | pk stream --graph experts:n=2 --learner hedge:eta=1
       echo '{"factor":[1,"1/3"]}' | pk stream -g experts:n=2 -l bayes --backend exact
       pk stream -g links.csv --undirected --source oslo --sink rome --max-hops 4 -l hedge delays.jsonl
-      pk stream -g experts:n=3 -l eg --key shop --state shops.db --resume sales.jsonl -o answers.jsonl
+      echo '{"shop":"a","x":[1,3],"y":2}' | pk stream -g experts:n=2 -l eg:eta=1 --key shop --state shops.db
     """
     if (resume or abandon) and (state is None or resume == abandon):
         raise UsageError("--resume and --abandon each need --state, and exclude one another")

@@ -1,0 +1,1 @@
+"""The two jobs that are not sequential, on Dask: keyed logs, and several learners on one log."""
