@@ -266,7 +266,7 @@ class Model:
         if key is not None or not any(engine.shelf.keys()):
             return of(engine.now)
         with jit.scope(engine.S):
-            return reduce(combined, map(shelved, engine.shelve().keys()))
+            return reduce(combined, map(shelved, sorted(engine.shelve().keys())))  # whatever order they came in
 
     def save(self, path: str | PathLike[str]) -> None:
         """To a state file, as --state keeps it."""

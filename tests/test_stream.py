@@ -234,7 +234,7 @@ def test_simulate_is_seeded(pk):
     assert short == long[:2] != other and len(long) == 5
 
 
-@pytest.mark.parametrize("command", ["stream", "kernel", "graph", "simulate", "plugins list"])
+@pytest.mark.parametrize("command", ["stream", "compare", "kernel", "graph", "simulate", "plugins list"])
 def test_the_examples_in_the_help_run(pk, tmp_path, command):
     (tmp_path / "links.csv").write_text("from,to\noslo,bonn\nrome,bonn\n")
     (tmp_path / "delays.jsonl").write_text('{"loss":[1,2]}\n')

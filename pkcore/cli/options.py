@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, is_dataclass
 from enum import StrEnum
 from functools import wraps
@@ -130,6 +131,22 @@ class Reading:
         return Wire(
             words(self.emit), self.every, self.top, key, sequence, keep, rename, *table, self.on_error == "skip"
         )
+
+
+@dataclass
+class Cluster:
+    """Where to run, if not in this process."""
+
+    workers: Annotated[int | None, Option(metavar="N", min=1, help="Start a Dask cluster on this machine.")] = None
+    scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="Join this Dask cluster.")] = None
+
+    def __bool__(self) -> bool:
+        return bool(self.workers or self.scheduler)
+
+    def connected(self) -> AbstractContextManager[Any]:
+        from pkcore.parallel.cluster import connected
+
+        return connected(self.workers, self.scheduler)
 
 
 def words(text: str | None) -> tuple[str, ...] | None:

@@ -39,6 +39,7 @@ def stream(
     state: Annotated[Path | None, Option(metavar="FILE", help="Load the learner from here, and keep it here.")] = None,
     resume: Annotated[bool, Option("--resume", help="Go on with the state's run over these files.")] = False,
     abandon: Annotated[bool, Option("--abandon", help="Give up the state's unfinished run.")] = False,
+    spread: options.Cluster,
     output: options.Output = None,
     quiet: options.Quiet = False,
 ) -> None:
@@ -71,6 +72,8 @@ def stream(
             raise UsageError("give --graph and --learner, or a --state that exists")
         else:
             model = Model(build.graph(graph, **shape.keywords()), learner, **settings)
+        if spread and wire.key is None:
+            raise UsageError("one learner is sequential, so --workers and --scheduler need --key")
         source = Source(files or [], TrialStream(model, wire).layout(), wire.format)
         check_apart(output, *inputs_of(source))
         if file:
@@ -81,8 +84,12 @@ def stream(
                 print(f"pk: the run over {source.paths[0]} has finished; there is nothing to do", file=sys.stderr)
                 return
             keeper, kept = Durable(file, model, source, wire, run), run.size if run and run.output else 0
-        trials: Stream = TrialStream(model, wire)
-        source.layout = TrialStream(model, wire).layout()
+        trials: Stream = (local := TrialStream(model, wire))
+        source.layout = local.layout()  # --missing may have changed
+        if spread:
+            from pkcore.parallel.rounds import BATCH_BYTES, Rounds
+
+            trials, source.batch_bytes = Rounds(local, stack.enter_context(spread.connected())), BATCH_BYTES
         ends = stack.enter_context(channels(source, output, keep=kept))
         if keeper:
             stack.enter_context(keeper.keeping())

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, islice
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol, TypeAlias
 
 import msgspec
 
@@ -12,6 +12,7 @@ from pkcore.stream.lines import CHUNK_BYTES, Lines
 from pkcore.stream.sources import START, Position, Source
 
 WRITE_BYTES, WRITE_SECONDS = 2**16, 0.05
+Piece: TypeAlias = bytes | tuple[int, DataError]
 
 
 class Channels(NamedTuple):
@@ -27,7 +28,8 @@ class Stream(Protocol):
 
     def prepared(self, lines: Lines) -> Any: ...
 
-    def answers(self, prepared: Any) -> Iterable[bytes | tuple[int, DataError]]: ...
+    def answers(self, prepared: Any) -> Iterable[Piece | list[Piece]]:
+        """At each yield, all that it has learned is answered. So what is learned together comes as one list."""
 
 
 class BadLine(DataError):
@@ -57,14 +59,17 @@ def pump(channels: Channels, stream: Stream, skip: bool, keeper: Keeper | None =
     for lines, prepared in keeper.waited(preparing(source, stream, keeper.start)):
         keeper.arrived(lines)
         out, done, stop, due = bytearray(), 0, None, time.monotonic() + WRITE_SECONDS
-        for piece in [(lines.numbers[0], lines.fault)] if lines.fault else stream.answers(prepared):
-            if isinstance(piece, tuple) and not skip:
-                stop = BadLine(f"{source.where(lines.file, piece[0])}: {piece[1]}")
+        for group in [(lines.numbers[0], lines.fault)] if lines.fault else stream.answers(prepared):
+            for piece in flattened([group]):
+                if isinstance(piece, tuple) and not skip:
+                    stop = BadLine(f"{source.where(lines.file, piece[0])}: {piece[1]}")
+                    break
+                if isinstance(piece, tuple):
+                    skipped, piece = skipped + 1, complaint(source, lines.file, *piece)
+                out += piece
+                done += piece.count(b"\n")
+            if stop:
                 break
-            if isinstance(piece, tuple):
-                skipped, piece = skipped + 1, complaint(source, lines.file, *piece)
-            out += piece
-            done += piece.count(b"\n")
             if done < len(lines.numbers) and (len(out) >= WRITE_BYTES or keeper.stopping or time.monotonic() > due):
                 keeper.answered(bytes(out), Position(lines.file, lines.numbers[done - 1]), False, write)
                 out, due = bytearray(), time.monotonic() + WRITE_SECONDS
@@ -74,6 +79,10 @@ def pump(channels: Channels, stream: Stream, skip: bool, keeper: Keeper | None =
             raise stop
         del lines, prepared  # before the next batch is decoded
     return skipped
+
+
+def flattened(groups: Iterable[Piece | list[Piece]]) -> Iterator[Piece]:
+    return chain.from_iterable(group if isinstance(group, list) else [group] for group in groups)
 
 
 def complaint(source: Source, file: int, line: int, error: DataError) -> bytes:

@@ -13,7 +13,7 @@ import msgspec
 from pkcore.errors import DataError, UsageError, suggestion
 from pkcore.learning.layout import Layout
 from pkcore.registry import registry
-from pkcore.stream.lines import CHUNK_BYTES, LINES_AT_ONCE, Lines, batches
+from pkcore.stream.lines import CHUNK_BYTES, Lines, batches
 
 JSON = (".jsonl", ".json", ".ndjson")
 
@@ -46,6 +46,8 @@ class Source:
         self.replayable = at_rest and not any(str(path) in ("-", "/dev/stdin") for path in self.paths)
         self.progress: Callable[[int], object] = int
         """Is told how many bytes have been read."""
+        self.batch_bytes = 0
+        """Where a read never waits, smaller batches are joined up to this size."""
 
     def where(self, file: int, line: int) -> str:
         return f"{self.paths[file]}: line {line}" if len(self.paths) > 1 else f"line {line}"
@@ -56,7 +58,8 @@ class Source:
             at_rest = stat.S_ISREG(found.st_mode)
             with ExitStack() as stack:
                 raw: Any = sys.stdin.buffer if str(path) == "-" else stack.enter_context(path.open("rb"))
-                for lines in self.lines_of(i, raw, at_rest, stack) if i >= after.file else ():
+                coming = self.lines_of(i, raw, at_rest, stack) if i >= after.file else iter(())
+                for lines in joined(coming, self.batch_bytes) if at_rest and self.batch_bytes else coming:
                     self.progress(before + (raw.tell() if at_rest else sum(map(len, lines.texts))))
                     before += 0 if at_rest else sum(map(len, lines.texts))
                     if (lines := lines._replace(file=i).after(after.line if i == after.file else 0)).numbers:
@@ -75,7 +78,7 @@ class Source:
             if (reader := self.readers[i]) is None:
                 yield from batches(file.read1)
             else:
-                yield from as_lines(reader(file, self.layout), LINES_AT_ONCE if at_rest else 1)
+                yield from joined(as_lines(reader(file, self.layout)), CHUNK_BYTES * at_rest)
         except damaged as error:
             raise DataError(f"{self.paths[i]} is damaged: {error}") from None
         except DataError as error:
@@ -95,22 +98,28 @@ def reader_for(path: Path, format: str | None) -> Callable[..., Any] | None:
     return None
 
 
-def as_lines(rows: Iterator[tuple[int, Any]], at_once: int) -> Iterator[Lines]:
+def joined(coming: Iterator[Lines], most: int) -> Iterator[Lines]:
     texts: list[bytes] = []
     numbers: list[int] = []
-    size, encode = 0, msgspec.json.Encoder().encode
+    size = 0
     try:
-        for number, trial in rows:
-            if not isinstance(trial, DataError):
-                texts.append(encode(trial))
-                numbers.append(number)
-                size += len(texts[-1])
-            if isinstance(trial, DataError) or len(texts) == at_once or size > CHUNK_BYTES:
+        for lines in coming:
+            if not lines.fault:
+                texts += lines.texts
+                numbers += lines.numbers
+                size += sum(map(len, lines.texts)) + 150 * len(lines.texts)  # and what Python spends on a line
+            if lines.fault or size > most:
                 yield Lines(texts, numbers)
                 texts, numbers, size = [], [], 0
-            if isinstance(trial, DataError):
-                yield Lines([], [number], fault=trial)
+            if lines.fault:
+                yield lines
     except DataError:
         yield Lines(texts, numbers)
         raise
     yield Lines(texts, numbers)
+
+
+def as_lines(rows: Iterator[tuple[int, Any]]) -> Iterator[Lines]:
+    encode = msgspec.json.Encoder().encode
+    for number, trial in rows:
+        yield Lines([], [number], 0, trial) if isinstance(trial, DataError) else Lines([encode(trial)], [number])

@@ -1,0 +1,60 @@
+"""A Dask client: of a cluster on this machine, or of the user's."""
+
+import logging
+from collections.abc import Iterator
+from concurrent.futures import CancelledError
+from contextlib import ExitStack, contextmanager
+from importlib.util import find_spec
+from typing import Any
+
+from pkcore.errors import PkError, UsageError
+
+LOOPBACK = "127.0.0.1"
+
+
+def installed() -> bool:
+    return find_spec("distributed") is not None
+
+
+@contextmanager
+def connected(workers: int | None, scheduler: str | None) -> Iterator[Any]:
+    if workers and scheduler:
+        raise UsageError("give --workers or --scheduler, not both")
+    if not installed():
+        raise UsageError("--workers and --scheduler need Dask; install pk with its extra, as in pip install '.[dask]'")
+    import dask
+    from distributed import Client, KilledWorker, LocalCluster
+
+    with ExitStack() as stack:
+        # A round's lines travel inside its tasks, so that Dask can run them again; it would warn of their size.
+        quiet = {"distributed.admin.large-graph-warning-threshold": "4GB", "distributed.worker.profile.enabled": False}
+        stack.enter_context(dask.config.set(quiet))
+        address: Any = scheduler or stack.enter_context(
+            LocalCluster(
+                n_workers=workers,
+                threads_per_worker=1,
+                host=LOOPBACK,
+                # Without a dashboard there is still a status server, which would listen on every interface.
+                dashboard_address=f"{LOOPBACK}:0",
+                worker_dashboard_address=f"{LOOPBACK}:0",
+                scheduler_kwargs={"dashboard": False},
+                silence_logs=logging.CRITICAL,
+            )
+        )
+        try:
+            client = stack.enter_context(Client(address, set_as_default=False))
+            client.wait_for_workers(1, timeout=60)
+        except TimeoutError:
+            raise UsageError(f"the scheduler {scheduler} has no workers") from None
+        except (OSError, ValueError) as error:
+            raise UsageError(f"cannot join the scheduler {scheduler}: {error}") from None
+        try:
+            yield client
+        except (KilledWorker, CancelledError) as error:
+            raise PkError(f"the cluster has failed: {error}") from None
+        except ModuleNotFoundError as error:
+            raise UsageError(f"every worker needs pk and its plugins: {error}") from None
+
+
+def threads(client: Any) -> int:
+    return max(1, int(sum(client.nthreads().values())))

@@ -1,0 +1,64 @@
+"""What a worker does: from some keys' states and lines, to their answers and new states.
+
+It is a pure function, so when a worker dies Dask simply runs it again on another.
+"""
+
+import threading
+import time
+from functools import lru_cache
+from pathlib import Path
+from typing import NamedTuple
+
+import msgspec
+
+from pkcore import build
+from pkcore.codec import decoded, encoded
+from pkcore.learning.engine import NO_KEY
+from pkcore.learning.shelf import Row, Shelf
+from pkcore.model import Model
+from pkcore.registry import load_file, registry
+from pkcore.state.models import recipe
+from pkcore.stream.lines import LINES_AT_ONCE, Lines
+from pkcore.stream.trials import TrialStream
+from pkcore.stream.wire import Wire
+
+
+class Outcome(NamedTuple):
+    answers: bytes
+    """A line for each trial; an empty one if it was refused."""
+    faults: dict[int, str]
+    rows: list[Row]
+    seconds: float
+
+
+def job_of(model: Model, wire: Wire) -> bytes:
+    plugins = [str(Path(path).resolve()) for path in registry().files]
+    return encoded(None, (recipe(model.given), model.settings, msgspec.json.encode(wire), plugins))
+
+
+@lru_cache(32)
+def stream_for(job: bytes, thread: int) -> TrialStream:
+    (description, options), settings, wire, plugins = decoded(None, job)
+    for path in plugins:
+        load_file(Path(path))
+    return TrialStream(Model(build.graph(description, **options), **settings), msgspec.json.decode(wire, type=Wire))
+
+
+def advance(job: bytes, text: bytes, rows: list[Row]) -> Outcome:
+    stream = stream_for(job, threading.get_ident())
+    engine, began = stream.model.engine, time.perf_counter()
+    engine.shelf, engine.key, stream.model.sequencer.number = Shelf(), NO_KEY, None
+    for row in rows:
+        engine.shelf.write(row)
+    engine.shelf.changes()
+    engine.reload()
+
+    texts, out, faults = text.split(b"\n"), bytearray(), {}
+    step = min(LINES_AT_ONCE, 1 + len(texts) * 2**20 // len(text))
+    for start in range(0, len(texts), step):
+        lines = Lines(texts[start : start + step], range(start, start + step))
+        for piece in stream.answers(stream.prepared(lines)):
+            if isinstance(piece, tuple):
+                faults[piece[0]] = str(piece[1])
+            out += b"\n" if isinstance(piece, tuple) else piece
+    return Outcome(bytes(out), faults, list(engine.shelve().changes()), time.perf_counter() - began)
