@@ -4,6 +4,7 @@ from pkcore.arrays import transient
 from pkcore.build import Dual, backend, described, graph
 from pkcore.digraphs.network import EPSILON, Cost, Edge, Network, check_size
 from pkcore.errors import DataError, Full, PkError, UsageError
+from pkcore.hindsight import Bound, Hindsight
 from pkcore.hooks import hookimpl
 from pkcore.jit import run as run_compiled
 from pkcore.kernels.kernel import Kernel
@@ -40,6 +41,7 @@ __all__ = [
     "EPSILON",
     "Array",
     "Backend",
+    "Bound",
     "Builder",
     "Cost",
     "DataError",
@@ -49,6 +51,7 @@ __all__ = [
     "Fields",
     "Full",
     "Graph",
+    "Hindsight",
     "Kernel",
     "Layout",
     "Learner",

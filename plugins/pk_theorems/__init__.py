@@ -1,1 +1,17 @@
-"""The guarantees that `pk verify` holds the built-in learners to."""
+"""The guarantees of the built-in learners, which `pk verify` holds them to."""
+
+from pkcore import hookimpl
+
+
+@hookimpl
+def pk_theorems() -> dict[str, str]:
+    modules = {
+        "routes": "bayes hedge",
+        "prunings": "pruning ctw",
+        "mistakes": "beg winnow normalized-winnow halving",
+    }
+    return {
+        name: f"pk_theorems.{module}:{name.replace('-', '_')}"
+        for module, names in modules.items()
+        for name in names.split()
+    }

@@ -1,0 +1,88 @@
+"""Holds a model to the theorems that are registered under its learner's name."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from pkcore import jit, specs
+from pkcore.errors import UsageError, listing
+from pkcore.hindsight import Bound, Theorem
+from pkcore.learning.rows import ABSENT
+from pkcore.learning.trials import Trial, trial_of
+from pkcore.model import Model
+from pkcore.registry import registry
+
+PARTIAL = "the learner saw only the losses of the path that it took"
+
+
+class Guarantees:
+    """The bounds on one learner's total loss. Show it each trial that the model has learned.
+
+    >>> model, trial = Model("experts:n=2", "bayes"), {"factor": [1, 0.5]}
+    >>> guarantees = Guarantees(model)
+    >>> round(model.learn(**trial)["loss"], 4)
+    0.2877
+    >>> guarantees.observe(trial)
+    >>> [(bound.name, round(float(bound.value), 4)) for bound in guarantees.bounds()]
+    [('Theorem 2, equality', 0.2877), ('Theorem 2', 0.6931)]
+    """
+
+    def __init__(self, model: Model, learner: str | None = None, rule: Sequence[str] | None = None) -> None:
+        """`learner` is the spec whose theorems apply, if not the model's own. `rule` lists a disjunction's literals."""
+        self.model, self.S, self.missing = model, model.engine.origin, model.settings["missing"]
+        self.unmet = PARTIAL if model.settings["semi_bandit"] else ""
+        self.held: dict[str, Any] = {}
+        self.last = np.zeros(len(model.graph.inputs) * (self.missing == "last"), self.S.scalar_dtype)
+        self.theorem: Theorem | None = None
+        spec = learner or model.settings["learner"]
+        name = spec.partition(":")[0].strip() if isinstance(spec, str) else model.name
+        if not isinstance(spec, str) or name not in registry().names("theorem"):
+            if learner or rule is not None:
+                raise UsageError(f"no theorem is registered for {name}")
+            self.unmet = f"none is registered for {name}"
+            return
+        factory = registry().find("theorem", name)
+        given = specs.bound("learner", spec).keywords  # type: ignore[attr-defined]
+        known = {parameter.name for parameter in specs.parameters(factory).values()}
+        if rule is not None and "rule" not in known:
+            raise UsageError(f"--rule is for a learner of disjunctions, which {name} is not")
+        if unknown := sorted(given.keys() - known):
+            self.unmet = f"none is stated for {name} with {listing(unknown)}"
+            return
+        with jit.scope(self.S):
+            self.theorem = factory(model.engine.graph, self.S, **given, **({} if rule is None else {"rule": rule}))
+
+    def observe(self, trial: Mapping[str, Any]) -> None:
+        """`trial` has the keywords of `Model.learn`. Leave out those that were refused, and duplicates."""
+        if self.theorem is None or self.unmet:
+            return
+        if "observed" in trial:
+            self.unmet = PARTIAL
+            return
+        if settles := [trial[field] for field in ("for", "for_") if field in trial]:
+            if "id" not in self.held or settles[0] != self.held["id"]:
+                self.unmet = "feedback came after a later trial's prediction or feedback"
+                return
+            trial = {**trial, **self.held}
+        with jit.scope(self.S), np.errstate(all="ignore"):
+            seen = self.read(trial)
+            self.held = dict(trial) if trial.get("hold") and not settles else {} if seen.feedback else self.held
+            if seen.feedback and not self.unmet:
+                self.theorem.observe(seen)
+
+    def read(self, given: Mapping[str, Any]) -> Trial:
+        intake = self.model.intake
+        trial = trial_of(intake.columns({field: [given.get(field, ABSENT)] for field in intake.reads}), 0)
+        if self.missing == "unavailable" and trial.feedback and len(trial.x) < len(self.model.graph.inputs):
+            self.unmet = "an input was unavailable"
+        if self.missing == "last":
+            self.last[trial.at if len(trial.at) else slice(len(trial.x))] = trial.x
+            return trial._replace(x=self.last, at=trial.at[:0])
+        return trial
+
+    def bounds(self) -> list[Bound]:
+        if self.theorem is None or self.unmet:
+            return [Bound("theorems", None, self.unmet)]
+        with jit.scope(self.S), np.errstate(all="ignore"):
+            return list(self.theorem.bounds())

@@ -1,0 +1,91 @@
+"""What a theorem states, and the fixed paths that it measures a learner against."""
+
+import math
+from collections.abc import Iterable
+from functools import cached_property
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+
+from pkcore import jit
+from pkcore.learning.trials import Trial
+from pkcore.numbers.selective import Heaviest, Shortest
+from pkcore.plans import evaluate, evaluated, restart, spread
+from pkcore.protocols import Array, Backend, Graph, Scalar
+
+
+class Bound(NamedTuple):
+    name: str
+    value: Scalar | None
+    """What the learner's total loss is at most. None if a hypothesis is not met."""
+    note: str
+    """What it is measured against, or else the hypothesis that is not met."""
+    equality: bool = False
+
+
+class Theorem(Protocol):
+    """It sees the trials, and never the learner."""
+
+    def observe(self, trial: Trial) -> None:
+        """Take in a trial with feedback."""
+
+    def bounds(self) -> Iterable[Bound]:
+        """For the trials so far."""
+
+
+class MaxProduct:
+    """A backend whose sums keep only their heaviest term."""
+
+    scalar_dtype = object  # which keeps a plan from its shortcuts in plain doubles
+
+    def __init__(self, S: Backend) -> None:
+        heaviest = Heaviest(S, S.zero, S.one)
+        self.S, self.plus, self.star = S, heaviest.plus, heaviest.star
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self.S, name)
+
+
+class Hindsight:
+    """Values are per input, and a path's is the sum of its inputs'. `L` is each input's total loss."""
+
+    def __init__(self, graph: Graph, S: Backend) -> None:
+        self.graph, self.S, self.zero = graph, S, S.rounded(S.number(0))
+        self.L = np.full(len(graph.inputs), self.zero, S.scalar_dtype)
+        self.shortest, self.sweep = Shortest(math.inf, self.zero), jit.Tiered(evaluated)
+
+    def add(self, at: Array, x: Array) -> None:
+        self.L[at if len(at) else slice(len(x))] += x
+
+    @cached_property
+    def work(self) -> Any:
+        return self.graph.workspace(self.shortest)
+
+    def least(self, x: Array) -> Scalar:
+        return self.sweep(self.graph.cost, self.shortest, self.graph.plan, self.work, x)
+
+    def range(self, trial: Trial) -> Scalar:
+        """From the least loss of a path to the greatest."""
+        x = spread(trial.at, trial.x, self.zero, np.empty_like(self.L))
+        return 0 - self.least(-x) - self.least(x)
+
+    @cached_property
+    def ln_N(self) -> Scalar:
+        return self.S.ln(evaluate(self.S, self.graph, np.full(len(self.L), self.S.one, self.S.dtype)))
+
+    @cached_property
+    def ln_total(self) -> Scalar:
+        return self.S.ln(self.graph.plan.total(self.S, self.graph.start(self.S)))
+
+    def best(self, eta: Scalar) -> Scalar:
+        """min_P L_P + ln(1/W_{1,P})/η"""
+        if self.graph.prior == "paths":
+            return self.least(self.L) + self.ln_N / eta
+        return self.mixed(eta, MaxProduct(self.S))
+
+    def mixed(self, eta: Scalar, R: Any = None) -> Scalar:
+        """−ln(Σ_P W_{1,P}·e^(−η·L_P))/η"""
+        S, R = self.S, R or self.S
+        b = np.fromiter((S.exp(-eta * L) if math.inf > L else S.zero for L in self.L), S.dtype, len(self.L))
+        restart(R, self.graph, W := self.graph.start(R), b)
+        return (self.ln_total - S.ln(self.graph.plan.total(R, W))) / eta

@@ -1,0 +1,82 @@
+"""The bounds, against sums over enumerated paths."""
+
+import doctest
+import math
+from itertools import islice
+
+import numpy as np
+import pytest
+
+from pkcore import Model, guarantees
+from pkcore.guarantees import Guarantees
+
+FIGURE_4 = "regex:e1+((e2+e3)(e4+e5)+e6)e7"
+PATHS = [[0], [1, 3, 6], [1, 4, 6], [2, 3, 6], [2, 4, 6], [5, 6]]
+ROWS = np.random.default_rng(0).integers(1, 100, (30, 7)) / 100
+PATH_LOSSES = np.array([[row[path].sum() for path in PATHS] for row in ROWS])
+
+
+def held(graph, learner, trials, rule=None, **settings):
+    model = Model(graph, learner, **settings)
+    bounds = Guarantees(model, rule=rule)
+    for trial in trials:
+        model.learn(**trial)
+        bounds.observe(trial)
+    return float(model.summary().loss), {b.name: b.note if b.value is None else float(b.value) for b in bounds.bounds()}
+
+
+def test_the_example():
+    assert doctest.testmod(guarantees) == (0, 5)
+
+
+@pytest.mark.parametrize("backend", ["float", "mp", "interval"])
+def test_bayes(backend):
+    loss, bounds = held(FIGURE_4, "bayes", [{"factor": row} for row in ROWS], backend=backend)
+    chances = [ROWS[:, path].prod() / 6 for path in PATHS]
+    assert loss == pytest.approx(-math.log(sum(chances)))
+    assert bounds == pytest.approx({"Theorem 2, equality": loss, "Theorem 2": -math.log(max(chances))})
+
+
+@pytest.mark.parametrize("backend", ["float", "mp", "interval"])
+@pytest.mark.parametrize(("prior", "first"), [("paths", [6] * 6), ("local", [2, 16, 16, 16, 16, 4])])
+def test_hedge(backend, prior, first):
+    import pkcore
+
+    trials = [{"loss": row} for row in ROWS]
+    loss, bounds = held(pkcore.graph(FIGURE_4, prior=prior), "hedge:beta=1/2", trials, backend=backend)
+    L, eta = PATH_LOSSES.sum(0), math.log(2) / 3
+    assert bounds["Theorem 3, (8.3)"] == pytest.approx(min(2 * (math.log(2) * L + 3 * np.log(first))))
+    squares = (np.ptp(PATH_LOSSES, axis=1) ** 2).sum()
+    assert bounds["Hoeffding's bound"] == pytest.approx(min(L + np.log(first) / eta) + eta * squares / 8)
+    assert loss < min(bounds.values())
+
+
+@pytest.mark.parametrize(
+    ("graph", "learner", "loss", "why"),
+    [
+        ("experts:n=2", "hedge:beta=1/2", [0, 2], "a loss of 2 lies outside [0, 1]"),
+        ("regex:a b*", "hedge:eta=1", [0, 1], "the graph has cycles"),
+        ("regex:a a+b", "hedge:beta=1/2,depth=1", [0, 1], "the depth is below the graph's, 2"),
+    ],
+)
+def test_a_hypothesis_that_is_not_met_is_named(graph, learner, loss, why):
+    assert why in held(graph, learner, [{"loss": loss}])[1].values()
+
+
+def test_pruning():
+    trials = [{"x": {"a": 0.2, "b": 0.9}, "y": 1}, {"x": {"a": 0.2, "c": 0.1}, "y": 0}] * 20
+    loss, bounds = held("dual:regex:a(b+c)", "pruning", trials)
+    assert loss < bounds["Theorem 4"] == pytest.approx(20 * (0.01 + 0.01) + 2 * math.log(2))
+
+
+def test_ctw():
+    loss, bounds = held("contexts:depth=1", "ctw", [{"y": y} for y in [1, 0] * 3])
+    assert loss < bounds["Theorem 4"] == pytest.approx(math.log(2) - 2 * math.log(1 / 2 * 3 / 4 * 5 / 6))
+
+
+def test_mistakes():
+    random = np.random.default_rng(0)
+    rows = islice(iter(lambda: np.flatnonzero(random.random(50) < 0.2).tolist(), None), 200)
+    trials = [{"on": on, "y": int(3 in on or 7 in on)} for on in rows] + [{"on": [3, 7], "y": 0}]
+    loss, bounds = held("winnow:n=50", "winnow:eta=1", trials, ["3", "7"])
+    assert 0 < loss < bounds["mistake bound"] == pytest.approx((math.e + 1) * (2 * math.log(50) - 1 + 2))
