@@ -12,10 +12,13 @@ from pkcore.kernels.pairs import kernel_of
 from pkcore.learning.growth import doubled
 from pkcore.learning.layout import Layout
 from pkcore.learning.multiplicative import Multiplicative, multiplicative
+from pkcore.learning.paths import Paths
+from pkcore.learning.rule import Rule
 from pkcore.learning.totals import Summary, Tally, add, tally
 from pkcore.learning.trials import Fields, Trial, input_of, remembered
 from pkcore.model import Model
 from pkcore.names import Names
+from pkcore.numbers.bare import BareSemiring
 from pkcore.numbers.literals import rational
 from pkcore.numbers.selective import Shortest
 from pkcore.plans import evaluate, restart, spread
@@ -41,6 +44,7 @@ __all__ = [
     "EPSILON",
     "Array",
     "Backend",
+    "BareSemiring",
     "Bound",
     "Builder",
     "Cost",
@@ -61,9 +65,11 @@ __all__ = [
     "Names",
     "Network",
     "PathLearner",
+    "Paths",
     "PkError",
     "Plan",
     "RegretLearner",
+    "Rule",
     "Scalar",
     "Semiring",
     "Shortest",

@@ -3,11 +3,12 @@
 A transient array is scratch space, or a constant that the learner's factory makes again.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, MutableMapping, MutableSequence, MutableSet
 from typing import Any, TypeVar
 
 import numpy as np
 
+from pkcore.errors import UsageError
 from pkcore.protocols import Array
 
 T = TypeVar("T", bound=type)
@@ -31,3 +32,21 @@ def arrays(value: Any, name: str = "") -> Iterator[tuple[str, Array]]:
         for field, item in zip(getattr(value, "_fields", range(len(value))), value, strict=True):
             if field not in getattr(value, "transient", ()):
                 yield from arrays(item, f"{name}.{field}")
+
+
+def check_storable(part: Any, where: str = "the learner") -> None:
+    """Refuse a learner that could keep something where `arrays` would not find it."""
+    if isinstance(part, tuple) or (
+        isinstance(part, list) and part and all(isinstance(p, tuple | np.ndarray) for p in part)
+    ):
+        for field, item in zip(getattr(part, "_fields", range(len(part))), part, strict=True):
+            if field not in getattr(part, "transient", ()):
+                check_storable(item, f"{type(part).__name__}.{field}")
+        return
+    changes = isinstance(part, MutableMapping | MutableSequence | MutableSet | Iterator) or hasattr(part, "random")
+    learns = hasattr(part, "attempt") or (hasattr(part, "factor") and hasattr(part, "score"))
+    if changes or learns or where == "the learner":
+        raise UsageError(
+            f"{where} is a {type(part).__name__}, whose contents no state or key would hold; "
+            "write the learner as a subclass of pkcore.Rule, or as a NamedTuple of numbers and arrays"
+        )

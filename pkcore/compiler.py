@@ -8,6 +8,7 @@ import functools
 import hashlib
 import inspect
 import marshal
+import os
 import re
 import threading
 from collections.abc import Callable, Iterator
@@ -23,6 +24,7 @@ from numba.core.caching import FunctionCache
 from numba.core.runtime import rtsys
 
 from pkcore import protocols
+from pkcore.errors import UsageError
 
 PYTHON_ONLY = {"number", "written", *vars(protocols.Graph)}
 METHODS = {
@@ -87,8 +89,8 @@ def fingerprint(functions: list[FunctionType]) -> bytes:
             value = function.__globals__.get(name)
             if inspect.isfunction(value):
                 register(value)
-                if value not in functions:
-                    functions.append(value)
+                if source(value) not in functions:
+                    functions.append(source(value))
             elif isinstance(value, np.ndarray):
                 parts.append(value.tobytes())
             elif isinstance(value, int | float | complex | str | tuple | np.generic | type):
@@ -96,10 +98,14 @@ def fingerprint(functions: list[FunctionType]) -> bytes:
     return b"".join(parts)
 
 
+def source(function: Any) -> Any:
+    return getattr(function, "compiled_as", function)
+
+
 def register(function: Callable[..., Any]) -> None:
     if function not in known:
         known.add(function)
-        extending.register_jitable(**INNER)(function)
+        extending.overload(function, jit_options=INNER, strict=False)(lambda *args, **keywords: source(function))
 
 
 def layout(kind: Any) -> object:
@@ -140,6 +146,7 @@ def compile_for(function: Any, args: tuple[Any, ...]) -> Callable[..., Any]:
 def entry_point(function: Any, args: tuple[Any, ...]) -> Callable[..., Any]:
     """The machine code for arguments of exactly these types, from the disk cache if it is there."""
     with lock:
+        function = source(function)
         reached = [function, *methods_of(args)]
         signature = tuple(map(numba.typeof, args))
         if (function, signature) not in entries:
@@ -154,6 +161,20 @@ def entry_point(function: Any, args: tuple[Any, ...]) -> Callable[..., Any]:
             if not re.search(rb"__main__|<locals>", described):
                 with suppress(RuntimeError):  # there is no folder to write to
                     dispatcher._cache = LeanCache(copy)
-            entries[function, signature] = dispatcher.compile(signature)
+            try:
+                entries[function, signature] = dispatcher.compile(signature)
+            except Exception as error:  # of many kinds, and each some pages long
+                raise UsageError(refusal(error, reached)) from error
             known.add(dispatcher)  # which owns the code
         return entries[function, signature]
+
+
+def refusal(error: Exception, reached: list[FunctionType]) -> str:
+    """Where numba gave up and why, in one line. It reports the innermost call first."""
+    text = re.sub(r"\x1b\[\d*m", "", str(error))
+    files = {os.path.abspath(function.__code__.co_filename) for function in reached}
+    places = [(os.path.abspath(file), line) for file, line in re.findall(r'File "(.+?)", line (\d+)', text)]
+    place = next((f"{file}, line {line}" for file, line in places if file in files), "this learner")
+    inner = re.findall(r"\w+Error: (?:Failed in .*\n\s*)?(?!Failed in)(.+)", text)[-1:]
+    reason = [*inner, *re.findall(r"(?m)^(?!Failed in).+", text), type(error).__name__][0]
+    return f"numba cannot compile {place}: {reason.strip().rstrip('.:')}"

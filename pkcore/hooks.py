@@ -9,6 +9,9 @@ from typing import Any, TypeAlias
 
 import pluggy
 
+API = 1
+"""The version of all that a plugin relies on. A plugin says which it is written for, as `PK_API`."""
+
 hookspec = pluggy.HookspecMarker("pk")
 hookimpl = pluggy.HookimplMarker("pk")
 
@@ -17,7 +20,7 @@ Factories: TypeAlias = Mapping[str, Callable[..., Any] | str]
 
 @hookspec
 def pk_backends() -> Factories:  # type: ignore[empty-body]
-    """`factory() -> Backend`. One that takes `digits` gets --digits."""
+    """`factory(**parameters) -> Backend`, or a bare `Semiring` for kernels. One that takes `digits` gets --digits."""
 
 
 @hookspec
@@ -27,7 +30,7 @@ def pk_graphs() -> Factories:  # type: ignore[empty-body]
 
 @hookspec
 def pk_learners() -> Factories:  # type: ignore[empty-body]
-    """`factory(graph, S, **parameters) -> (Learner, Fields)`."""
+    """`factory(graph, S, **parameters) -> (Learner, Fields)`, or a subclass of `Rule`."""
 
 
 @hookspec

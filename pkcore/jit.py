@@ -2,9 +2,11 @@
 
 import os
 import threading
+import warnings
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, nullcontext
-from typing import Any
+from functools import wraps
+from typing import Any, TypeVar, cast
 
 import numpy as np
 
@@ -60,7 +62,9 @@ class Tiered:
 
     def consider(self, work: float, args: tuple[Any, ...]) -> None:
         self.key = self.key or (self.function, *outline(args))
-        self.patience = np.inf if object in self.key else self.patience - work
+        if object in self.key:
+            self.patience = np.inf
+        self.patience -= work
         if self.key in warm or (self.patience < 0 and work > self.brief):
             self.compile(args)
         elif self.patience < 0 and self.helper is None:  # a live pipe must not wait for the compiler
@@ -70,10 +74,30 @@ class Tiered:
     def compile(self, args: tuple[Any, ...]) -> None:
         from pkcore.compiler import compile_for
 
-        self.compiled = compile_for(self.function, args)
-        warm.add(self.key)
+        try:
+            self.compiled = compile_for(self.function, args)
+            warm.add(self.key)
+        except UsageError as error:
+            if self.brief < 0:  # PK_COMPILE=always
+                raise
+            self.patience = np.inf
+            warnings.warn_explicit(f"{error}; it runs in Python, which is slower", RuntimeWarning, "pk", 0)
 
 
 def run(function: Callable[..., Any], work: float, *args: Any) -> Any:
     """One call, compiled if it is worth it."""
     return Tiered(function)(work, *args)
+
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+def separable(readout: F) -> F:
+    """Marks a `readout(S, G, learner, …)`. A learner that must stay in Python can have it compiled by itself."""
+
+    @wraps(readout)
+    def call(S: Any, G: Any, learner: Any, *args: Any) -> Any:
+        return learner.separately(readout, *args) if hasattr(learner, "separately") else readout(S, G, learner, *args)
+
+    vars(call)["compiled_as"] = readout
+    return cast(F, call)

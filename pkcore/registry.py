@@ -1,14 +1,21 @@
-"""Finds the installed plugins, and what they register."""
+"""Finds the plugins, and what they register.
+
+The built-in ones load at once. Other installed plugins are imported only when a name is not among those, so they cost
+nothing until one of them is used.
+"""
 
 import os
 import pkgutil
+import re
 import sys
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import redirect_stdout, suppress
 from functools import cache
-from importlib.metadata import entry_points
+from importlib import import_module
 from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
+from types import ModuleType
 from typing import Any, NamedTuple
 
 import pluggy
@@ -20,64 +27,164 @@ KINDS = {
     "backend": "pk_backends",
     "graph": "pk_graphs",
     "learner": "pk_learners",
+    "loss": "pk_losses",
     "format": "pk_formats",
     "writer": "pk_writers",
     "reader": "pk_readers",
-    "loss": "pk_losses",
     "theorem": "pk_theorems",
 }
+OWN, FILE = "pkcore", ""
+
+
+class Plugin(NamedTuple):
+    name: str
+    """Its module, or the path of its file."""
+    package: str
+    """What pip calls it; `FILE` for one that is not installed."""
+    module: str
+
+    @property
+    def foreign(self) -> bool:
+        """Whether it is installed beside pk. Such a plugin cannot replace a built-in, or one that was asked for."""
+        return self.package not in (OWN, FILE)
 
 
 class Entry(NamedTuple):
     kind: str
     name: str
-    plugin: str
+    plugin: Plugin
     target: Callable[..., Any] | str
 
     def load(self) -> Callable[..., Any]:
         try:
-            return pkgutil.resolve_name(self.target) if isinstance(self.target, str) else self.target
-        except Exception as error:
-            raise UsageError(f"the plugin {self.plugin} cannot load its {self.kind} {self.name}: {error!r}") from error
+            with redirect_stdout(sys.stderr):
+                target = pkgutil.resolve_name(self.target) if isinstance(self.target, str) else self.target
+        except (Exception, SystemExit) as error:
+            what = f"{self.kind} {self.name}"
+            raise UsageError(f"the plugin {self.plugin.name} cannot load its {what}: {cause(error)}") from error
+        return target.factory() if isinstance(target, type) and hasattr(target, "factory") else target  # a `Rule`
 
 
 class Registry:
     """A plugin that is broken, or a name that two plugins claim, is an error only for those who ask for it."""
 
     def __init__(self) -> None:
-        self.entries: list[Entry] = []
-        self.faults: list[str] = []
+        self.plugins: list[Plugin] = []
+        self.loaded: list[Entry] = []
+        self.broken: dict[Plugin, str] = {}
         self.files: list[Path] = []
-        for point in sorted(entry_points(group="pk"), key=lambda point: point.value):
-            try:
-                self.add(point.value, point.load())
-            except Exception as error:
-                self.faults.append(f"the plugin {point.value} is broken: {error!r}")
+        self.complete = False
+        for module in own_modules():
+            self.install(Plugin(module, OWN, module))
 
-    def add(self, name: str, plugin: object) -> None:
-        manager = pluggy.PluginManager("pk")
-        manager.add_hookspecs(hooks)
-        manager.register(plugin, name)
-        manager.check_pending()
-        self.entries += [
-            Entry(kind, key, name, target)
-            for kind, hook in KINDS.items()
-            for factories in getattr(manager.hook, hook)()
-            for key, target in factories.items()
-        ]
+    @property
+    def entries(self) -> list[Entry]:
+        """Of every plugin, all of which this imports."""
+        if not self.complete:
+            from importlib.metadata import entry_points
+
+            self.complete = True
+            for point in sorted(entry_points(group="pk"), key=lambda point: point.value):
+                self.install(Plugin(point.module, point.dist.name if point.dist else point.name, point.module))
+        return self.loaded
+
+    def install(self, plugin: Plugin) -> None:
+        if plugin not in self.plugins:
+            with suppress(UsageError):  # it is in `broken`
+                self.add(plugin, lambda: import_module(plugin.module))
+
+    def add(self, plugin: Plugin, load: Callable[[], ModuleType]) -> None:
+        self.plugins.append(plugin)
+        try:
+            with redirect_stdout(sys.stderr):  # standard output carries data only
+                self.loaded += registered(plugin, load())
+        except (Exception, SystemExit) as error:
+            self.broken[plugin] = f"the plugin {plugin.name} is broken: {cause(error)}"
+            raise UsageError(self.broken[plugin]) from error
 
     def names(self, kind: str) -> list[str]:
+        """All of them. `has` and `ending` are quicker, as they import no more than they must."""
         return sorted({entry.name for entry in self.entries if entry.kind == kind})
 
+    def claims(self, kind: str, name: str) -> list[Entry]:
+        first = [e for e in self.loaded if (e.kind, e.name) == (kind, name) and not e.plugin.foreign]
+        return first or [e for e in self.entries if (e.kind, e.name) == (kind, name)]
+
+    def has(self, kind: str, name: str) -> bool:
+        return bool(self.claims(kind, name))
+
+    def ending(self, kind: str, file: str | os.PathLike[str]) -> str | None:
+        """The longest end of the file's name that is registered, such as ".fst.txt"."""
+        name = os.path.basename(file).lower()
+        return next(
+            (name[dot.start() :] for dot in re.finditer(r"\.", name) if self.has(kind, name[dot.start() :])), None
+        )
+
     def find(self, kind: str, name: str) -> Callable[..., Any]:
-        found = [entry for entry in self.entries if (entry.kind, entry.name) == (kind, name)]
+        found = self.claims(kind, name)
         if len(found) > 1:
-            raise UsageError(f"the {kind} {name} is in the plugins {' and '.join(e.plugin for e in found)}; remove one")
+            raise UsageError(clash(found))
         if not found:
-            raise UsageError(
-                "\n".join([f"unknown {kind} {name!r}; {suggestion(name, self.names(kind))}", *self.faults])
-            )
+            hint = suggestion(name, self.names(kind))
+            raise UsageError("\n".join([f"unknown {kind} {name!r}; {hint}", *self.broken.values()]))
         return found[0].load()
+
+    def rivals(self, entry: Entry) -> list[Entry]:
+        """All the entries of this kind and name."""
+        return [other for other in self.entries if other[:2] == entry[:2]]
+
+    def blame(self, error: BaseException) -> str | None:
+        """A message for an unexpected exception that was raised in, or under, the code of a plugin that is not ours."""
+        from traceback import walk_tb
+
+        suspects = {p.module.partition(".")[0]: p.name for p in self.plugins if p.package != OWN}
+        for frame, line in reversed(list(walk_tb(error.__traceback__))):
+            if name := suspects.get(frame.f_globals.get("__name__", "").partition(".")[0]):
+                return f"the plugin {name} failed at {frame.f_code.co_filename}, line {line}: {cause(error)}"
+        return None
+
+
+def own_modules() -> Iterator[str]:
+    """pk's own entry points. importlib.metadata would read every package's, and adds a sixth to the start-up."""
+    for folder in filter(os.path.isdir, sys.path):
+        with suppress(OSError):
+            for name in os.listdir(folder):
+                if name.startswith(f"{OWN}-") and name.endswith(".dist-info"):
+                    section = Path(folder, name, "entry_points.txt").read_text("utf-8").partition("[pk]")[2]
+                    yield from re.findall(r"= *(\S+)", section.partition("[")[0])
+                    return
+
+
+def registered(plugin: Plugin, module: ModuleType) -> list[Entry]:
+    if (version := getattr(module, "PK_API", hooks.API)) != hooks.API:
+        raise UsageError(f"it is written for version {version!r} of the plugin API, and this pk has {hooks.API}")
+    manager = pluggy.PluginManager("pk")
+    manager.add_hookspecs(hooks)
+    manager.register(module, plugin.name)
+    for hook in manager.get_hookcallers(module) or ():
+        if not hook.has_spec():
+            raise UsageError(f"there is no hook {hook.name}; {suggestion(hook.name, KINDS.values())}")
+    entries = [
+        Entry(kind, name, plugin, target)
+        for kind, hook in KINDS.items()
+        for factories in getattr(manager.hook, hook)()
+        for name, target in factories.items()
+    ]
+    for kind, name, _, target in entries:
+        if not (isinstance(name, str) and (isinstance(target, str) or callable(target) or kind == "theorem")):
+            raise UsageError(f"{KINDS[kind]} must map names to factories, and maps {name!r} to {target!r}")
+    if not entries and plugin.package != OWN:
+        raise UsageError("it registers nothing; it needs a function such as pk_learners, marked with @pkcore.hookimpl")
+    return entries
+
+
+def cause(error: BaseException) -> str:
+    return str(error) if isinstance(error, UsageError) else f"{type(error).__name__}: {error}"
+
+
+def clash(rivals: list[Entry]) -> str:
+    kind, name, *_ = rivals[0]
+    return f"the {kind} {name} is in the plugins {' and '.join(e.plugin.name for e in rivals)}; rename or remove one"
 
 
 @cache
@@ -85,19 +192,27 @@ def registry() -> Registry:
     return Registry()
 
 
-def load_file(path: str | os.PathLike[str]) -> None:
+def load_file(path: str | os.PathLike[str]) -> Plugin:
     """Register a plugin that is one Python file, and is not installed. Loading it again does nothing."""
-    file = Path(path).resolve()
-    if file in registry().files:
-        return
+    file, known = Path(path).resolve(), registry()
     # The name is the same in every process, for the compiler's cache, and hides no installed module.
-    spec = spec_from_file_location(f"pk_file_{zlib.crc32(bytes(file)):08x}", file)
-    if spec is None or spec.loader is None or not file.is_file():
+    plugin = Plugin(os.fspath(path), FILE, f"pk_file_{zlib.crc32(bytes(file)):08x}")
+    if file in known.files:
+        return next(other for other in reversed(known.plugins) if other.module == plugin.module)
+    spec = spec_from_file_location(plugin.module, file)
+    if spec is None or not file.is_file():
         raise UsageError(f"the plugin {path} is not a file that ends in .py")
-    sys.modules[spec.name] = module = module_from_spec(spec)
-    try:
-        spec.loader.exec_module(module)
-        registry().add(str(path), module)
-    except Exception as error:
-        raise UsageError(f"the plugin {path} is broken: {error!r}") from error
-    registry().files.append(file)
+
+    def load() -> ModuleType:
+        sys.modules[plugin.module] = module = module_from_spec(spec)
+        exec(compile(file.read_bytes(), file, "exec"), vars(module))  # an import would leave a __pycache__ beside it
+        return module
+
+    known.add(plugin, load)
+    known.files.append(file)
+    for entry in known.loaded:
+        if entry.plugin == plugin and len(rivals := known.claims(entry.kind, entry.name)) > 1:
+            known.loaded = [other for other in known.loaded if other.plugin != plugin]
+            known.files.pop()
+            raise UsageError(clash(rivals))
+    return plugin

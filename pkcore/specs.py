@@ -4,24 +4,70 @@ import inspect
 from collections.abc import Callable
 from fractions import Fraction
 from functools import partial
-from typing import Any, Literal, get_args, get_origin
+from pathlib import Path
+from typing import Annotated, Any, Literal, NamedTuple, get_args, get_origin
 
 from pkcore.errors import DataError, UsageError, listing, suggestion
 from pkcore.numbers.literals import rational
 from pkcore.registry import registry
 
 
-def parameters(factory: Callable[..., Any]) -> dict[str, inspect.Parameter]:
-    signature = inspect.signature(factory, eval_str=True)
-    return {name.replace("_", "-"): p for name, p in signature.parameters.items() if p.kind is p.KEYWORD_ONLY}
+class Parameter(NamedTuple):
+    name: str
+    kind: Any
+    default: Any
+    help: str
+    """The text in `Annotated[kind, "text"]`."""
+
+    @property
+    def required(self) -> bool:
+        return self.default is inspect.Parameter.empty
+
+    @property
+    def choices(self) -> dict[str, Any]:
+        words = (True, False) if self.kind is bool else get_args(self.kind) if get_origin(self.kind) is Literal else ()
+        return {str(word).lower(): word for word in words}
+
+    def converted(self, text: str) -> Any:
+        if self.choices:
+            if text.lower() not in self.choices:
+                raise DataError(f"{text!r} is not a choice; {suggestion(text, self.choices)}")
+            return self.choices[text.lower()]
+        if self.kind not in (int, float, Fraction):
+            return Path(text) if self.kind is Path else text
+        if self.kind is int and rational(text).denominator != 1:
+            raise DataError(f"{text} is not a whole number")
+        try:
+            return self.kind(rational(text))
+        except OverflowError:
+            raise DataError(f"{text} is too large for a double") from None
+
+
+def parameters(factory: Callable[..., Any]) -> dict[str, Parameter]:
+    """By their names in a spec. One without a type has that of its default."""
+    found = {}
+    for name, p in inspect.signature(factory, eval_str=True).parameters.items():
+        if p.kind is p.KEYWORD_ONLY:
+            kind, text = type(p.default) if p.annotation is p.empty else p.annotation, ""
+            if get_origin(kind) is Annotated:
+                kind, text, *_ = get_args(kind)
+            if type(None) in get_args(kind):
+                kind = next(each for each in get_args(kind) if each is not type(None))
+            found[name.replace("_", "-")] = Parameter(name, kind, p.default, str(text))
+    return found
+
+
+def reads_text(factory: Callable[..., Any]) -> bool:
+    """Whether it parses the rest of its spec itself."""
+    return any(p.kind is p.POSITIONAL_ONLY for p in inspect.signature(factory).parameters.values())
 
 
 def bound(kind: str, spec: str) -> Callable[..., Any]:
     """The factory that the spec names, with the spec's parameters filled in."""
     name, _, text = (part.strip() for part in spec.partition(":"))
     factory = registry().find(kind, name)
-    if any(p.kind is p.POSITIONAL_ONLY for p in inspect.signature(factory).parameters.values()):
-        return partial(factory, spec.partition(":")[2])  # it reads its own text
+    if reads_text(factory):
+        return partial(factory, spec.partition(":")[2])
     known, values = parameters(factory), {}
     for item in filter(str.strip, text.split(",")):
         key, equals, value = (part.strip() for part in item.partition("="))
@@ -32,22 +78,9 @@ def bound(kind: str, spec: str) -> Callable[..., Any]:
         if known[key].name in values:
             raise UsageError(f"{spec!r} gives {key} twice")
         try:
-            values[known[key].name] = converted(value, known[key].annotation)
+            values[known[key].name] = known[key].converted(value)
         except DataError as error:
             raise UsageError(f"{name}'s {key}: {error}") from None
-    if missing := [key for key, p in known.items() if p.default is p.empty and p.name not in values]:
+    if missing := [key for key, p in known.items() if p.required and p.name not in values]:
         raise UsageError(f"{name} needs {listing(missing)}, as in {name}:{','.join(f'{key}=…' for key in missing)}")
     return partial(factory, **values)
-
-
-def converted(text: str, kind: Any) -> Any:
-    if type(None) in get_args(kind):
-        kind = get_args(kind)[0]
-    if kind is bool or get_origin(kind) is Literal:
-        choices = {"true": True, "false": False} if kind is bool else {word: word for word in get_args(kind)}
-        if text.lower() not in choices:
-            raise DataError(f"{text!r} is not a choice; {suggestion(text, choices)}")
-        return choices[text.lower()]
-    if kind is int and rational(text).denominator != 1:
-        raise DataError(f"{text} is not a whole number")
-    return kind(rational(text)) if kind in (int, float, Fraction) else text

@@ -45,7 +45,9 @@ def test_a_broken_plugin_is_named_and_harms_no_other(pk, install):
 
 def test_a_name_that_is_claimed_twice_is_not_guessed_at(pk, install):
     install("pk_rival", FAMILY % "grid")
-    assert "pk_graphs and pk_rival" in pk("graph -g grid:rows=2,cols=2").err
+    install("pk_first", FAMILY % "pair")
+    install("pk_second", FAMILY % "pair")
+    assert "pk_first and pk_second" in pk("graph -g pair").err
     assert pk("graph -g experts:n=2").status == 0
 
 

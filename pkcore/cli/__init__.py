@@ -15,7 +15,7 @@ from typing import Annotated, Any
 import typer
 
 from pkcore.errors import PkError
-from pkcore.registry import load_file
+from pkcore.registry import load_file, registry
 
 Plugins = Annotated[list[Path] | None, typer.Option(metavar="FILE.py", help="Load a plugin that is not installed.")]
 COMMANDS = ("stream", "verify", "compare", "report", "state", "kernel", "graph", "simulate", "plugins")
@@ -71,5 +71,9 @@ def main() -> None:
         sys.exit(f"pk: {error}")
     except MemoryError:
         sys.exit("pk: out of memory")
+    except Exception as error:
+        if (blamed := registry().blame(error)) is None or os.environ.get("PK_TRACEBACK"):
+            raise
+        sys.exit(f"pk: {blamed} (PK_TRACEBACK=1 shows the calls)")
     finally:
         atexit.register(gc.freeze)  # a last collection of all that numba imported would take a tenth of a second

@@ -20,7 +20,7 @@ def list_plugins() -> None:
     Example:
       pk plugins list
     """
-    faults = list(registry().faults)
+    faults: list[str] = []
     for kind in KINDS:
         print(f"{kind}s")
         for entry in sorted((entry for entry in registry().entries if entry.kind == kind), key=lambda e: e.name):
@@ -29,8 +29,10 @@ def list_plugins() -> None:
             except UsageError as error:
                 faults.append(str(error))
                 continue
-            parameters = [key if p.default is p.empty else f"[{key}]" for key, p in specs.parameters(factory).items()]
+            parameters = [key if p.required else f"[{key}]" for key, p in specs.parameters(factory).items()]
             summary = (inspect.getdoc(factory) or "").partition("\n")[0]
-            print(f"  {entry.name}{':' * bool(parameters)}{','.join(parameters)}  ({entry.plugin})\n      {summary}")
-    for fault in faults:
+            print(
+                f"  {entry.name}{':' * bool(parameters)}{','.join(parameters)}  ({entry.plugin.name})\n      {summary}"
+            )
+    for fault in [*registry().broken.values(), *faults]:
         print(f"pk: {fault}", file=sys.stderr)

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pkcore import jit
-from pkcore.arrays import arrays
+from pkcore.arrays import arrays, check_storable
 from pkcore.learning.last import no_last_values
 from pkcore.learning.readouts import Reader
 from pkcore.learning.totals import no_totals
@@ -34,6 +34,7 @@ class Instance:
         with jit.scope(S):
             self.learner: Any
             self.learner, self.fields = factory(graph, S)
+            check_storable(self.learner)
             for _ in range(form.growths):
                 self.learner = self.learner.grown()  # only a learner that raises Full has it
             self.graph = self.fields.graph or graph

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pkcore.chance import fork, uniform
+from pkcore.jit import separable
 from pkcore.protocols import Array, Backend, PathLearner, Plan
 
 
@@ -46,6 +47,7 @@ def room(reader: Reader, paths: Paths, i: int) -> bool:
     return len(paths.ends) == 0 or paths.ends[i] + reader.longest <= len(paths.edges)
 
 
+@separable
 def read_before(
     S: Backend, G: Plan, learner: PathLearner, reader: Reader, stream: np.uint64, out: Columns, i: int
 ) -> None:
@@ -58,6 +60,7 @@ def read_before(
             ends[i + 1] = ends[i] + G.erase(learner.members()[0], path[:length], edges[ends[i] :])
 
 
+@separable
 def read_after(S: Backend, G: Plan, learner: PathLearner, reader: Reader, out: Columns, i: int) -> None:
     if len(out.marginals) or len(out.entropy) or (len(out.weights) and len(learner.members()) > 1):
         flows(S, G, learner, reader.flow, reader.scratch)
