@@ -2,8 +2,9 @@
 
 from pkcore.arrays import transient
 from pkcore.build import Dual, backend, described, graph
+from pkcore.digraphs.edges import EdgeList, attributed
 from pkcore.digraphs.network import EPSILON, Cost, Edge, Network, check_size
-from pkcore.errors import DataError, Full, PkError, UsageError
+from pkcore.errors import DataError, Full, PkError, UsageError, listing, suggestion
 from pkcore.hindsight import Bound, Hindsight
 from pkcore.hooks import hookimpl
 from pkcore.jit import run as run_compiled
@@ -16,8 +17,9 @@ from pkcore.learning.paths import Paths
 from pkcore.learning.rule import Rule
 from pkcore.learning.totals import Summary, Tally, add, tally
 from pkcore.learning.trials import Fields, Trial, input_of, remembered
+from pkcore.limits import LINE_BYTES
 from pkcore.model import Model
-from pkcore.names import Names
+from pkcore.names import Names, distinct
 from pkcore.numbers.bare import BareSemiring
 from pkcore.numbers.literals import rational
 from pkcore.numbers.selective import Shortest
@@ -42,6 +44,7 @@ from pkcore.trees.tree import Tree
 
 __all__ = [
     "EPSILON",
+    "LINE_BYTES",
     "Array",
     "Backend",
     "BareSemiring",
@@ -51,6 +54,7 @@ __all__ = [
     "DataError",
     "Dual",
     "Edge",
+    "EdgeList",
     "Expression",
     "Fields",
     "Full",
@@ -82,15 +86,18 @@ __all__ = [
     "Weight",
     "Weights",
     "add",
+    "attributed",
     "backend",
     "check_size",
     "described",
+    "distinct",
     "doubled",
     "evaluate",
     "graph",
     "hookimpl",
     "input_of",
     "kernel_of",
+    "listing",
     "multiplicative",
     "named_by_input",
     "rational",
@@ -98,6 +105,7 @@ __all__ = [
     "restart",
     "run_compiled",
     "spread",
+    "suggestion",
     "tally",
     "transient",
 ]

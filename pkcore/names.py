@@ -52,6 +52,35 @@ class Names(Sequence[str]):
         raise DataError(f"the graph has no input {unknown!r}; {suggestion(unknown, self)}")
 
 
+class Spelled(Sequence[str]):
+    """ "from->to" for each edge, with #2, #3 … after repeats. A million edges need no strings for that.
+
+    The names are distinct only if no vertex has "->" or "#" in its own.
+    """
+
+    def __init__(self, vertices: Sequence[str], tails: Array, heads: Array) -> None:
+        self.vertices, self.tails, self.heads = vertices, tails, heads
+        pairs = tails.astype(np.int64) * len(vertices) + heads
+        order = np.argsort(pairs, kind="stable")
+        self.turns: dict[int, int] = {}
+        for i in np.flatnonzero(np.diff(pairs[order]) == 0).tolist():
+            self.turns[int(order[i + 1])] = self.turns.get(int(order[i]), 1) + 1
+
+    def __len__(self) -> int:
+        return len(self.tails)
+
+    def __getitem__(self, e: Any) -> Any:
+        if isinstance(e := range(len(self))[e], range):
+            return [self[i] for i in e]
+        return self.name(e, self.tails[e], self.heads[e])
+
+    def __iter__(self) -> Iterator[str]:
+        return map(self.name, range(len(self)), self.tails.data, self.heads.data)
+
+    def name(self, e: int, u: int, v: int) -> str:
+        return f"{self.vertices[u]}->{self.vertices[v]}" + (f"#{self.turns[e]}" if e in self.turns else "")
+
+
 def distinct(names: Iterable[str]) -> list[str]:
     """The names, with #2, #3 … after repeats. A name that was given with such an ending keeps it."""
     names = list(names)

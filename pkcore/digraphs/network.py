@@ -4,15 +4,14 @@ import unicodedata
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
-from itertools import compress
+from itertools import chain
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from pkcore import limits
-from pkcore.errors import DataError, UsageError, listing, suggestion
+from pkcore.errors import UsageError, listing, suggestion
 from pkcore.names import Names, distinct
-from pkcore.numbers.literals import rational
 from pkcore.protocols import Array, Backend, Weight
 
 EPSILON = "ε"
@@ -62,6 +61,10 @@ class Network:
     """If this network unrolls another: the vertex of that one for which each vertex stands."""
     shortcut: Callable[[Array, Array], Array | None] | None = None
     """A family's own way to a Gram matrix, with NaN for each entry that it cannot vouch for; None if it declines."""
+    captions: Sequence[str] | None = None
+    """The label that a file gives each vertex beside its name, or ""."""
+    paired: Array | None = None
+    """Which edges have their reverse already."""
 
     @classmethod
     def numbered(cls, tails: Array, heads: Array, source: int, sink: int) -> Self:
@@ -73,34 +76,14 @@ class Network:
     @classmethod
     def of(
         cls,
-        edges: Iterable[Sequence[Any]],
+        edges: Iterable[Any],
         source: str | int | None = None,
         sink: str | int | None = None,
-        where: Callable[[int], str] = lambda e: f"edge {e + 1}",
-    ) -> Self:
-        """From `Edge`s, or tuples that start as one does. `where` names an edge's place for an error."""
-        rows = [edge if isinstance(edge, Edge) else Edge(*edge) for edge in edges]
-        if not rows:
-            raise DataError("the graph has no edges")
-        check_size(len(rows))
-        vertices: dict[str, int] = {}
-        rows = [Edge(composed(edge.tail), composed(edge.head), *edge[2:]) for edge in rows]
-        ends = np.array([vertices.setdefault(str(v), len(vertices)) for edge in rows for v in edge[:2]], np.int32)
-        named = np.array([edge.name is not None or edge.input != EPSILON for edge in rows])
-        labels = np.where(named, np.cumsum(named) - 1, -1)
-        names = distinct(f"{e.tail}->{e.head}" if e.name is None else str(e.name) for e in compress(rows, named))
-        inputs: dict[str, int] = {}
-        wanted = (names[k] if e.input is None else str(e.input) for e, k in zip(rows, labels.tolist(), strict=True))
-        reads = [
-            -1 if edge.input == EPSILON else inputs.setdefault(name, len(inputs))
-            for edge, name in zip(rows, wanted, strict=True)
-        ]
-        priors = checked_priors([edge.prior for edge in rows], where)
-        spelled = np.array([edge.name is None for edge in rows])
-        network = cls(
-            list(vertices), ends[::2], ends[1::2], Names(list(inputs)), np.array(reads), names, labels, priors
-        )
-        return replace(network, spelled=spelled).between(source, sink)
+    ) -> "Network":
+        """From a networkx graph, or from `Edge`s, or tuples that start as one does."""
+        from pkcore.digraphs.edges import from_edges, from_networkx
+
+        return (from_networkx if hasattr(edges, "is_directed") else from_edges)(edges).between(source, sink)
 
     def between(self, source: str | int | None, sink: str | int | None) -> Self:
         """With the ends that are named here."""
@@ -112,9 +95,21 @@ class Network:
         )
 
     def vertex(self, name: str, role: str) -> int:
-        if name not in self.vertices:
-            raise UsageError(f"the {role} {name!r} is not a vertex; {suggestion(name, self.vertices)}")
-        return self.vertices.index(name)
+        """By its name or, failing that, by its label."""
+        if name in self.vertices:
+            return self.vertices.index(name)
+        found = [v for v, caption in enumerate(self.captions or ()) if caption == name]
+        if len(found) > 1:
+            names = listing(self.vertices[v] for v in found)
+            raise UsageError(f"{len(found)} vertices have the label {name!r}; give --{role} one of their ids: {names}")
+        if not found:
+            choices = chain(filter(None, self.captions or ()), self.vertices)
+            raise UsageError(f"the {role} {name!r} is not a vertex; {suggestion(name, choices)}")
+        return found[0]
+
+    def shown(self, v: int) -> str:
+        caption = self.captions[v] if self.captions else ""
+        return f"{caption} ({self.vertices[v]})" if caption not in ("", self.vertices[v]) else self.vertices[v]
 
     def ends(self) -> tuple[int, int]:
         """The source and the sink. One that was not named is the only vertex that could be it."""
@@ -129,18 +124,26 @@ class Network:
         if len(found) == 1:
             return int(found[0])
         cause = f"{len(found)} vertices have no" if len(found) else "every vertex has"
-        candidates = [self.vertices[v] for v in found.tolist()] or self.vertices
-        raise UsageError(f"{cause} {direction} edges; choose the {role} with --{role}: {listing(candidates, 30)}")
+        candidates = listing(map(self.shown, found.tolist() or range(len(self.vertices))), 30)
+        if self.paired is not None and not len(found) and self.source is None and self.sink is None:
+            raise UsageError(f"the graph is undirected; choose its ends with --source and --sink: {candidates}")
+        raise UsageError(f"{cause} {direction} edges; choose the {role} with --{role}: {candidates}")
 
     def copies(self, edges: Array, **changes: Any) -> Self:
         """A network whose edges read and weigh what these edges do."""
         priors = None if self.priors is None else self.priors[edges]
-        return replace(self, reads=self.reads[edges], priors=priors, spelled=None, shortcut=None, **changes)
+        changes = dict.fromkeys(["spelled", "shortcut", "paired", *["captions"] * ("vertices" in changes)]) | changes
+        return replace(self, reads=self.reads[edges], priors=priors, **changes)
 
     def undirected(self) -> Self:
-        """With each edge's reverse, which reads the same input. A loop is its own reverse."""
+        """With each edge's reverse, and with the ends that its edges showed before."""
         source, sink = self.ends()
-        back = np.flatnonzero(self.tails != self.heads)
+        lone = np.ones(len(self.tails), bool) if self.paired is None else ~self.paired
+        return replace(self, source=source, sink=sink).both_ways(lone)
+
+    def both_ways(self, which: Array) -> Self:
+        """With the reverse of these edges, which reads the same input. A loop is its own reverse."""
+        back = np.flatnonzero(which & (self.tails != self.heads))
         check_size(len(self.tails) + len(back))
         named = self.labels[back] >= 0
         reversed_names = (
@@ -155,27 +158,14 @@ class Network:
             heads=np.concatenate([self.heads, self.tails[back]]),
             names=distinct([*self.names, *reversed_names]),
             labels=np.concatenate([self.labels, np.where(named, len(self.names) + np.cumsum(named) - 1, -1)]),
-            source=source,
-            sink=sink,
+            spelled=None if self.spelled is None else np.concatenate([self.spelled, self.spelled[back]]),
+            paired=np.concatenate([which if self.paired is None else which | self.paired, np.ones(len(back), bool)]),
         )
 
 
 def composed(vertex: str | int) -> str:
     """An ö is one vertex, whether it was saved as one character or as two."""
     return unicodedata.normalize("NFC", str(vertex))
-
-
-def checked_priors(literals: list[Any], where: Callable[[int], str]) -> Array | None:
-    values = {None: Fraction(1)}
-    for e, literal in enumerate(literals):
-        if literal not in values:
-            try:
-                values[literal] = rational(literal)
-            except DataError as error:
-                raise DataError(f"{where(e)}: the prior {error}") from None
-            if values[literal] < 0:
-                raise DataError(f"{where(e)}: the prior {literal} is negative")
-    return np.fromiter(map(values.get, literals), object) if len(values) > 1 else None
 
 
 def check_size(edges: int) -> None:

@@ -1,41 +1,83 @@
 """Edge lists as JSON."""
 
-import json
+import re
+from itertools import chain, repeat
 from pathlib import Path
 from typing import Any
 
+import msgspec
+import numpy as np
+from msgspec import Raw
+
+from pk_formats.decimals import literal
 from pk_formats.text import text_of
-from pkcore import EPSILON, DataError, Edge, Network
+from pk_formats.written import columns
+from pkcore import EPSILON, DataError, EdgeList, Network
+
+BLOCK = 4096
+DECODER = msgspec.json.Decoder(float_hook=str)  # a prior means what it says
+SHAPE = 'a graph is an object with a list of "edges"'
+FIELDS = ("from", "source"), ("to", "target"), ("name",), ("input",), ("prior",)
 
 
 def read(path: Path) -> Network:
     """{"source": …, "sink": …, "edges": [{"from": …, "to": …, "name": …, "input": …, "prior": …}]}"""
-    try:  # numbers stay text: a prior means what it says, and the vertex 1 is the vertex "1"
-        document = json.loads(text_of(path), parse_float=str, parse_int=str, object_pairs_hook=fields)
-    except json.JSONDecodeError as error:
-        raise DataError(f"line {error.lineno}, column {error.colno}: {error.msg}") from None
+    data, edges = text_of(path).encode(), EdgeList("edge")
+    try:  # an edge stays bytes until its block's turn
+        document = lowered(msgspec.json.decode(data, type=dict[str, Raw]))
+        items = msgspec.json.decode(document.get("edges", document.get("links", b"0")), type=list[Raw])
+    except msgspec.ValidationError:
+        raise DataError(SHAPE) from None
+    except msgspec.DecodeError as error:
+        cause, byte = re.findall(r"(.*?)(?: \(byte (\d+)\))?$", str(error))[0]
+        raise DataError(f"line {data.count(10, 0, int(byte or len(data))) + 1}: {cause}") from None
     except RecursionError:
         raise DataError("the JSON is nested too deeply") from None
-    if not isinstance(document, dict) or not isinstance(document.get("edges"), list):
-        raise DataError('a graph is an object with a list of "edges"')
-    edges = (edge(item, f"edge {e}") for e, item in enumerate(document["edges"], 1))
-    return Network.of(edges, word(document, "source", "the graph"), word(document, "sink", "the graph"))
+    for start in range(0, len(items), BLOCK):
+        edges.extend(*fields(parsed(b"[%b]" % b",".join(items[start : start + BLOCK])), start))  # type: ignore[arg-type]
+    source, sink, directed = (parsed(bytes(document.get(key, b"null"))) for key in ("source", "sink", "directed"))
+    del data, document, items
+    network = edges.network().between(source, sink)
+    return network.both_ways(np.ones(len(network.tails), bool)) if directed is False else network
 
 
-def fields(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    return {key.lower(): value for key, value in pairs}
+def parsed(data: bytes) -> Any:
+    try:
+        return DECODER.decode(data)
+    except (msgspec.DecodeError, RecursionError) as error:
+        raise DataError(f"the JSON cannot be read: {error}") from None
 
 
-def edge(item: Any, where: str) -> Edge:
-    if not isinstance(item, dict):
-        raise DataError(f"{where} is not an object")
-    tail, head, name, reads, prior = (word(item, key, where) for key in ("from", "to", "name", "input", "prior"))
-    if tail is None or head is None:
-        raise DataError(f'{where} needs "from" and "to"')
-    return Edge(tail, head, name, EPSILON if item.get("input", "") is None else reads, prior)
+def lowered(item: dict[str, Any]) -> dict[str, Any]:
+    return {key.lower(): value for key, value in item.items()}
 
 
-def word(item: dict[str, Any], key: str, where: str) -> str | None:
-    if not isinstance(value := item.get(key), str | None):
-        raise DataError(f"{where}'s {key!r} must be a string or a number")
-    return value or None
+def fields(items: list[Any], start: int) -> list[list[str]]:
+    if set(map(type, items)) != {dict}:
+        raise DataError(f"edge {start + [type(item) is dict for item in items].index(False) + 1} is not an object")
+    keys = set(chain.from_iterable(items))
+    if any(key != key.lower() for key in keys):
+        return fields(list(map(lowered, items)), start)
+    found = []
+    for names in FIELDS:
+        key = next((name for name in names if name in keys), names[0])
+        values: list[Any] = list(map(dict.get, items, repeat(key), repeat("")))
+        if not (kinds := set(map(type, values))) <= {str, int, type(None)}:
+            e = next(e for e, value in enumerate(values) if type(value) not in (str, int, type(None)))
+            raise DataError(f"edge {start + e + 1}'s {key!r} must be a string or a number")
+        null = EPSILON if key == "input" else ""
+        values = values if kinds == {str} else [null if value is None else str(value) for value in values]
+        found.append(values if key in keys or names in FIELDS[:2] else [])
+    return found
+
+
+def write(network: Network) -> bytes:
+    """An edge a line."""
+    table: dict[str, list[Any]] = columns(network)
+    if "prior" in table:
+        table["prior"] = list(map(literal, table["prior"]))
+    if "input" in table:
+        table["input"] = [None if name == EPSILON else name for name in table["input"]]
+    rows = ({key: x for key, x in zip(table, row, strict=True) if x != ""} for row in zip(*table.values(), strict=True))
+    source, sink = (msgspec.json.encode(network.vertices[v]) for v in network.ends())
+    return b'{"source":%b,"sink":%b,"edges":[\n%b\n]}\n' % (source, sink, b",\n".join(map(msgspec.json.encode, rows)))

@@ -1,0 +1,42 @@
+"""A network's edges as the fields that a file needs, to give the same network when it is read."""
+
+from contextlib import suppress
+from decimal import MAX_EMAX, MIN_EMIN, Context, Decimal, Inexact
+from fractions import Fraction
+from functools import cache
+
+from pkcore import EPSILON, Cost, DataError, Network, UsageError, distinct, rational
+
+DIGITS = Context(prec=60, Emin=MIN_EMIN, Emax=MAX_EMAX, traps=[])
+
+
+def columns(network: Network) -> dict[str, list[str]]:
+    """Without the columns that only repeat the defaults."""
+    vertices, labels = list(network.vertices), network.labels.tolist()
+    tails, heads = ([vertices[v] for v in ends.tolist()] for ends in (network.tails, network.heads))
+    words, inputs = [*network.names, ""], [*network.inputs, EPSILON]
+    names, reads = [words[k] for k in labels], [inputs[i] for i in network.reads.tolist()]
+    usual = distinct(f"{u}->{v}" for u, v, read in zip(tails, heads, reads, strict=True) if read != EPSILON)
+    fields = {"from": tails, "to": heads}
+    if list(filter(None, names)) != usual:
+        fields["name"] = names
+    if reads != names:
+        fields["input"] = reads
+    if network.priors is not None:
+        fields["prior"] = list(map(cache(prior_text), network.priors))
+    return fields
+
+
+def decimal(x: Fraction, context: Context = DIGITS) -> Decimal:
+    return context.divide(x.numerator, x.denominator)
+
+
+def prior_text(prior: Fraction | Cost) -> str:
+    """A decimal if that is exact, and else p/q. Only e^(−cost) is rounded."""
+    if isinstance(prior, Cost):
+        with suppress(DataError):
+            if rational(text := str(DIGITS.exp(decimal(-prior.cost)))):
+                return text
+        raise UsageError(f"the prior e^{decimal(-prior.cost):.6g} is past this format's range; use --to fst")
+    value = decimal(prior, context := Context(prec=60, traps=[]))
+    return f"{Decimal(prior.numerator)}/{Decimal(prior.denominator)}" if context.flags[Inexact] else str(value)
