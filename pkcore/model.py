@@ -1,9 +1,7 @@
 """A learner on a graph in a backend: what Python users hold, and what `pk stream` runs."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from copy import copy
+from collections.abc import Collection, Mapping
 from functools import cached_property, reduce
-from operator import length_hint
 from os import PathLike
 from typing import Any
 
@@ -12,19 +10,19 @@ import numpy as np
 
 from pkcore import build, jit, limits, specs
 from pkcore.errors import DataError, UsageError
-from pkcore.learning.answers import AFTER, NUMBERS_AT_ONCE, PATHS, Answers, Wanted
+from pkcore.learning.answers import AFTER, PATHS, Answers, Wanted
 from pkcore.learning.engine import NO_KEY, Engine, Refusal
 from pkcore.learning.instance import Factory, Instance
-from pkcore.learning.intake import Intake, pieces
+from pkcore.learning.intake import Intake, edge_inputs
 from pkcore.learning.keys import name_of
-from pkcore.learning.rows import ABSENT, RowReader, listed
+from pkcore.learning.many import is_one_key, run_many
+from pkcore.learning.rows import RowReader
 from pkcore.learning.sequence import Duplicate, Late, Sequencer, Trials
 from pkcore.learning.totals import Summary, combined, summary
-from pkcore.learning.trials import Batch
-from pkcore.learning.vocabulary import Vocabulary
+from pkcore.learning.vocabulary import Vocabulary, opened
 from pkcore.numbers.literals import rational
 from pkcore.plans import weighted_kernel
-from pkcore.protocols import Backend, Graph, Scalar, Weights
+from pkcore.protocols import Array, Backend, Scalar, Weights
 from pkcore.trees.tree import Tree
 
 
@@ -138,61 +136,32 @@ class Model:
 
     @cached_property
     def edge_inputs(self) -> dict[str, str]:
-        """The input of each edge whose name is not that of an input."""
-        graph = self.engine.given
-        pairs = zip(graph.labels.tolist(), graph.plan.reads.tolist(), strict=True)
-        named = ((graph.edges[k], i) for k, i in pairs if k >= 0 and i < len(graph.inputs))
-        return (
-            {}
-            if graph.edges is graph.inputs
-            else {e: graph.inputs[i] for e, i in named if e not in graph.inputs.places}
-        )
+        return edge_inputs(self.engine.given)
 
     def learn_many(
         self, *, emit: Collection[str] | None = None, top: int | None = None, key: Any = None, **trials: Any
     ) -> dict[str, Any]:
         """Learn from a row per trial, and give a row per trial of each field; by default, of prediction and loss.
 
-        At a bad row this stops with a `DataError` that names it. The rows before it have been learned.
+        `key` is one for all the rows, or has one for each. At a bad row this stops with a `DataError` that names it.
+        The rows before it have been learned.
         """
         default = [field for field in self.engine.fields.answers if field not in PATHS]
         wanted = self.engine.chosen(default if emit is None else emit, top=top)
         if fields := {*self.intake.lates, "for_", "sequence"} & trials.keys():
             raise UsageError(f"learn_many takes no {fields.pop()}; use learn")
-        keys = None if key is None else list(map(name_of, key))
-        parts: dict[str, list[Any]] = {field: [] for field in wanted.fields}
-        for start, batch in self.batches(trials, keys):
-            own = None if keys is None else keys[start : start + len(batch.feedback)]
-            for answers in self.sequencer.run(Trials(batch, own), wanted):
-                if isinstance(answers, Refusal):
-                    raise DataError(f"row {start + answers.row}: {answers.error}")
-                for field in wanted.fields if isinstance(answers, Answers) else ():
-                    parts[field].append(answers.column(field))  # type: ignore[union-attr]
-        return {
-            field: [x for part in columns for x in part]
-            if field in (*PATHS, "top")
-            else np.concatenate(columns or [[]])
-            for field, columns in parts.items()
-        }
+        return run_many(self.intake, self.sequencer, trials, key, wanted)
 
-    def batches(self, trials: Mapping[str, Any], keys: Sequence[bytes] | None) -> Iterator[tuple[int, Batch]]:
-        self.intake.check_fields(trials)
-        given = {field: listed(trials[field]) for field in self.intake.reads if field in trials}
-        if len(counts := {*map(len, given.values()), *([len(keys)] if keys is not None else ())}) != 1 or not given:
-            raise DataError(f"learn_many needs {' and '.join(given or self.intake.reads)}, with a row for each trial")
-
-        def gathered(rows: range) -> Batch:
-            absent = dict.fromkeys(self.intake.reads, [ABSENT] * len(rows))
-            with self.intake.tentatively():
-                return self.intake.columns(absent | {f: items[rows.start : rows.stop] for f, items in given.items()})
-
-        rows = range(counts.pop())
-        step = max(1, NUMBERS_AT_ONCE // (1 + sum(length_hint(items[0]) for items in given.values() if rows)))
-        for start in rows[::step]:
-            for offset, batch in pieces(rows[start : start + step], gathered, start):
-                if isinstance(batch, DataError):
-                    raise DataError(f"row {offset}: {batch}")
-                yield offset, batch
+    def predict_many(self, *, key: Any = None, **trials: Any) -> Array:
+        """The prediction for each row, from the weights as they are. This changes nothing."""
+        if fields := {self.intake.feedback, *self.intake.lates} & trials.keys():
+            raise UsageError(f"predict_many takes no {fields.pop()}; use learn_many")
+        if key is not None and not is_one_key(key):
+            raise UsageError("predict_many takes one key, for all the rows")
+        wanted = self.engine.chosen(["prediction"])
+        self.select(key)
+        with self.intake.tentatively(keep=False), self.engine.unnoticed(trial=True):
+            return np.asarray(run_many(self.intake, self.sequencer, trials, key, wanted)["prediction"])
 
     def select(self, key: Any) -> None:
         self.engine.select(NO_KEY if key is None else name_of(key))
@@ -292,15 +261,6 @@ class Model:
 
         Model.__init__(self, state[0], **state[1])
         restore(self, *state[2:])
-
-
-def opened(graph: Graph) -> Graph:
-    """The graph with a vocabulary of its own, for one model."""
-    if graph.edges is not graph.inputs or not isinstance(graph.inputs.names, range):
-        raise UsageError("--open needs a family with one edge for each numbered input, such as winnow or subset")
-    own: Any = copy(graph)
-    own.inputs = own.edges = Vocabulary(len(graph.inputs))
-    return own  # type: ignore[no-any-return]
 
 
 def first(answers: Answers | Refusal | Duplicate, wanted: Wanted) -> dict[str, Any]:

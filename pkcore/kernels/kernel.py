@@ -11,9 +11,10 @@ from pkcore.errors import DataError
 from pkcore.kernels.pairs import kernels, sums
 from pkcore.kernels.program import Program, traced
 from pkcore.learning.answers import NUMBERS_AT_ONCE
-from pkcore.learning.rows import ABSENT, RowReader, listed
+from pkcore.learning.rows import ABSENT, RowReader
+from pkcore.learning.tables import table_of
 from pkcore.numbers.wide import Wide
-from pkcore.protocols import Array, Backend, Graph
+from pkcore.protocols import Array, Backend
 
 
 class Kernel:
@@ -22,8 +23,8 @@ class Kernel:
     11.0
     """
 
-    def __init__(self, graph: Graph | str, *, backend: str | Backend = "float", digits: int | None = None) -> None:
-        self.graph = build.graph(graph) if isinstance(graph, str) else graph
+    def __init__(self, graph: Any, *, backend: str | Backend = "float", digits: int | None = None) -> None:
+        self.graph = build.graph(graph)
         self.backend, self.digits, self.R = backend, digits, build.backend(backend, digits).signed
         self.sweep = jit.Tiered(sums)
 
@@ -41,7 +42,9 @@ class Kernel:
 
         Of two tables it is their Gram matrix, so that it can be the `kernel` of scikit-learn's `SVC`.
         """
-        if len(getattr(x, "shape", ())) == 2 or (isinstance(x, list) and x and np.ndim(x[0]) == 1):
+        if len(getattr(x, "shape", ())) == 2 or (
+            isinstance(x, list) and x and (np.ndim(x[0]) or hasattr(x[0], "keys"))
+        ):
             return self.gram(x, z)
         return self.pairs([x], [ABSENT if z is None else z]).tolist()[0]
 
@@ -60,8 +63,8 @@ class Kernel:
         """K(X[i], Z[j]) for all i and j. No `Z` means `X` again."""
         from pkcore.kernels.gram import doubtful, plain_gram, threaded
 
-        x = self.table("x", listed(X))
-        z = x if Z is None else self.table("z", listed(Z))
+        x = self.table("x", table_of(self.R, "x", X))
+        z = x if Z is None else self.table("z", table_of(self.R, "z", Z))
         plain, shortcut = isinstance(self.R, Wide) and not self.graph.cyclic, getattr(self.graph, "shortcut", None)
         gram: Array
         if plain and shortcut and (gram := shortcut(x, z)) is not None:

@@ -11,11 +11,12 @@ from pkcore import jit
 from pkcore.errors import DataError, UsageError, suggestion
 from pkcore.learning.ones import OnReader
 from pkcore.learning.rows import ABSENT, NO_INPUTS, RowReader, Rows
+from pkcore.learning.tables import Table
 from pkcore.learning.trials import Batch, Fields, Memo
 from pkcore.learning.values import scalars
 from pkcore.learning.vocabulary import Vocabulary
 from pkcore.names import Names
-from pkcore.protocols import Array, Backend
+from pkcore.protocols import Array, Backend, Graph
 
 FEEDBACK = ("loss", "factor", "observed", "y")
 T = TypeVar("T")
@@ -28,7 +29,7 @@ class Intake:
         if missing not in (None, "neutral") and (fields.sparse or fields.values is None):
             raise UsageError(f"this learner has a meaning of its own for a left-out input, so not --missing {missing}")
         self.S, self.fields, self.inputs = S, fields, inputs
-        self.rows = RowReader(S, inputs, fields.values or "x", sparse=fields.sparse or missing is not None)
+        self.rows = RowReader(S, inputs, fields.values or "x", fields.sparse or missing is not None, missing)
         self.on, self.routes = OnReader(S, inputs), RowReader(S, inputs, "route", sparse=False)
         self.no_memo = Memo(scalars(S, []), np.zeros(2, np.int64))
         self.feedback = "y" if fields.outcome else fields.values or ""
@@ -149,6 +150,15 @@ class Intake:
         return values, np.cumsum(lengths)
 
 
+def edge_inputs(graph: Graph) -> dict[str, str]:
+    """The input of each edge whose name is not that of an input."""
+    if graph.edges is graph.inputs:
+        return {}
+    pairs = zip(graph.labels.tolist(), graph.plan.reads.tolist(), strict=True)
+    named = ((graph.edges[k], i) for k, i in pairs if k >= 0 and i < len(graph.inputs))
+    return {edge: graph.inputs[i] for edge, i in named if edge not in graph.inputs.places}
+
+
 def nothing(S: Backend, count: int) -> Rows:
     none = np.zeros(count + 1, np.int64)
     return Rows(scalars(S, []), none, NO_INPUTS, none)
@@ -156,7 +166,7 @@ def nothing(S: Backend, count: int) -> Rows:
 
 def present(items: Any) -> tuple[Array, Any]:
     """Which items are not ABSENT, and those items."""
-    kinds = {None} if isinstance(items, np.ndarray) else set(map(type, items))
+    kinds = {None} if isinstance(items, Table) else set(map(type, items))
     if type(ABSENT) not in kinds:
         return np.ones(len(items), bool), items
     if len(kinds) == 1:

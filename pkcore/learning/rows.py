@@ -1,6 +1,6 @@
-"""A field's values per input, for many trials at once: from arrays, from objects by name, or from `on`."""
+"""A field's values per input, for many trials at once: from tables, or from arrays and objects by name."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import chain
 from typing import Any, NamedTuple
 
@@ -8,6 +8,7 @@ import msgspec
 import numpy as np
 
 from pkcore.errors import DataError, listing
+from pkcore.learning.tables import Frame, Sparse, Table, row_as_table
 from pkcore.learning.values import packed, scalars
 from pkcore.learning.vocabulary import Vocabulary
 from pkcore.names import Names
@@ -30,23 +31,24 @@ def ends(lengths: Any, count: int) -> Array:
     return np.cumsum(np.fromiter(chain([0], lengths), np.int64, count + 1))
 
 
-def listed(items: Any) -> Any:
-    """A row per trial. A data frame goes by its columns' names, and a series by position."""
-    if hasattr(items, "columns"):
-        return items.to_dict("records")
-    if hasattr(items, "toarray"):
-        return items.toarray()
-    return items if isinstance(items, np.ndarray) else list(items)
-
-
 class RowReader:
-    def __init__(self, S: Backend, inputs: Names, field: str, sparse: bool) -> None:
-        self.S, self.inputs, self.field, self.sparse = S, inputs, field, sparse
+    """With `sparse`, a row may leave inputs out. With `missing`, which says what that means, so may an empty cell."""
+
+    def __init__(self, S: Backend, inputs: Names, field: str, sparse: bool, missing: str | None = None) -> None:
+        self.S, self.inputs, self.field, self.sparse, self.missing = S, inputs, field, sparse, missing
+        self.skips_zeros = field not in ("factor", "route") and missing in (None, "neutral")
+        """Whether an input that is left out counts as 0."""
 
     def read(self, rows: Any) -> Rows:
         """A table, or a list with an array, an object or ABSENT for each trial."""
+        if isinstance(rows, list) and len(rows) == 1:
+            rows = row_as_table(self.S, self.field, rows[0])
         if len(rows) == 0:
             return Rows(scalars(self.S, []), ends((), 0), NO_INPUTS, ends((), 0))
+        if isinstance(rows, Frame):
+            return self.frame(rows)
+        if isinstance(rows, Sparse):
+            return self.compressed(rows.matrix)
         if isinstance(rows, np.ndarray) and rows.ndim == 2:
             return self.table(rows)
         if self.S.scalar_dtype is np.float64 and (table := packed(rows, len(self.inputs))) is not None:
@@ -59,18 +61,23 @@ class RowReader:
         at, at_ends = self.positions(names)
         for row in () if self.sparse else rows:
             if hasattr(row, "keys") and len(row) < len(self.inputs):
-                given = set(map(str, row.keys()))
-                raise DataError(
-                    f"{self.field} leaves out {listing((name for name in self.inputs if name not in given), 5)}; "
-                    + (
-                        "it must cover every edge"
-                        if self.field == "route"
-                        else f"to count them as {int(self.field == 'factor')}, use --missing neutral"
-                    )
-                )
+                raise self.left_out(row.keys())
         single = len(rows) == 1 and isinstance(literals[0], list | np.ndarray)
-        x = scalars(self.S, literals[0] if single else list(chain.from_iterable(literals)))
+        x = self.scalars(literals[0] if single else list(chain.from_iterable(literals)))
         return Rows(x, ends(map(len, literals), len(rows)), at, at_ends)
+
+    def left_out(self, names: Iterable[Any]) -> DataError:
+        given = set(map(str, names))
+        absent = listing((name for name in self.inputs if name not in given), 5)
+        if self.field == "route":
+            return DataError(f"route leaves out {absent}; it must cover every edge")
+        neutral = int(self.field == "factor")
+        return DataError(f"{self.field} leaves out {absent}; to count them as {neutral}, use --missing neutral")
+
+    def scalars(self, values: Any) -> Array:
+        """An array of booleans is a usual way to hold features, but as losses or factors it is a slip."""
+        features = self.field in ("x", "z") and isinstance(values, np.ndarray) and values.dtype == bool
+        return scalars(self.S, values.astype(np.uint8) if features else values)
 
     def positions(self, rows: Sequence[Any]) -> tuple[Array, Array]:
         names = list(chain.from_iterable(rows))
@@ -89,28 +96,67 @@ class RowReader:
             return list(row.keys()), [value for _, value in row.items()]
         if not (row.ndim == 1 if isinstance(row, np.ndarray) else isinstance(row, list | tuple)):
             raise DataError(f"{self.field} must be an array with a number for each input, or an object by name")
+        self.check_width(len(row))
+        return (), row
+
+    def check_width(self, width: int) -> None:
         if isinstance(self.inputs, Vocabulary):
             raise DataError(f"with open names, {self.field} must be an object")
-        if len(row) != len(self.inputs):
-            raise DataError(f"{self.field} has {len(row):,} values, but the graph has {len(self.inputs):,} inputs")
-        return (), row
+        if width != len(self.inputs):
+            raise DataError(f"{self.field} has {width:,} values, but the graph has {len(self.inputs):,} inputs")
 
     def table(self, table: Array) -> Rows:
         count, width = table.shape
-        self.parts(table[0])
-        return Rows(
-            scalars(self.S, table.reshape(-1)), np.arange(count + 1) * width, NO_INPUTS, np.zeros(count + 1, np.int64)
-        )
+        self.check_width(width)
+        x = self.scalars(table.reshape(-1))
+        return Rows(x, np.arange(count + 1) * width, NO_INPUTS, np.zeros(count + 1, np.int64))
+
+    def compressed(self, matrix: Any) -> Rows:
+        self.check_width(matrix.shape[1])
+        if not self.skips_zeros:
+            return self.table(matrix.toarray())
+        row_ends = matrix.indptr.astype(np.int64)
+        return Rows(self.scalars(matrix.data), row_ends, matrix.indices.astype(np.int64), row_ends)
+
+    def frame(self, frame: Frame) -> Rows:
+        at, cells = self.columns(frame.names), frame.cells
+        if len(at) < len(self.inputs) and not self.sparse:
+            raise self.left_out(frame.names)
+        order = np.argsort(at)
+        if (np.diff(at) < 0).any():
+            at, cells = at[order], cells[:, order]
+        filled = cells == cells
+        if filled.all() and len(at) == len(self.inputs) and not isinstance(self.inputs, Vocabulary):
+            return self.table(cells)
+        if not (self.missing or filled.all()):
+            name = frame.names[order[np.argmin(filled.all(axis=0))]]
+            advice = "; a Model's `missing` says what that means" * (self.field != "route")
+            raise DataError(f"{self.field} has an empty cell in the column {name!r}{advice}")
+        # A full row is an array here too, so that its rounding does not depend on the rows beside it.
+        named = filled & (filled.sum(axis=1) < len(self.inputs))[:, None]
+        x_ends, at_ends = (np.concatenate([[0], np.cumsum(marks.sum(axis=1))]) for marks in (filled, named))
+        return Rows(self.scalars(cells[filled]), x_ends, np.broadcast_to(at, cells.shape)[named], at_ends)
+
+    def columns(self, names: list[str]) -> Array:
+        if len(set(names)) < len(names):
+            raise DataError(f"{self.field} names an input twice")
+        try:
+            return self.inputs.positions(names)
+        except DataError as error:
+            if isinstance(self.inputs.names, range) and len(names) == len(self.inputs):
+                raise DataError(f"{error}. To name a family's inputs, use pkcore.graph(spec, inputs=columns)") from None
+            raise
 
     def dense(self, rows: Any, absent: int) -> Array:
         """As a table, with 0 for an input that is left out, and `absent` throughout a row that is."""
-        x, x_ends, at, at_ends = self.read(rows)
-        if not len(at) and len(x) == len(rows) * len(self.inputs):
-            return x.reshape(len(rows), len(self.inputs))
-        table = np.full((len(rows), len(self.inputs)), self.S.number(0), self.S.scalar_dtype)
-        for i, row in enumerate(rows):
-            values, places = x[x_ends[i] : x_ends[i + 1]], at[at_ends[i] : at_ends[i + 1]]
-            table[i, places if len(places) else slice(len(values))] = values
-            if row is ABSENT:
-                table[i] = self.S.number(absent)
+        (x, x_ends, at, at_ends), width = self.read(rows), len(self.inputs)
+        if not len(at) and len(x) == len(rows) * width:
+            return x.reshape(len(rows), width)
+        table = np.full((len(rows), width), self.S.number(0), self.S.scalar_dtype)
+        lengths, named = np.diff(x_ends), np.diff(at_ends)
+        by_name = np.repeat(named > 0, lengths)
+        table[np.repeat(np.arange(len(rows)), named), at] = x[by_name]
+        table[lengths > named] = x[~by_name].reshape(-1, width)
+        if not isinstance(rows, Table):
+            table[[row is ABSENT for row in rows]] = self.S.number(absent)
         return table

@@ -1,10 +1,12 @@
 """Inputs whose names are not known in advance: each new name takes the next free input."""
 
 from collections.abc import Sequence
+from copy import copy
+from typing import Any
 
-from pkcore.errors import DataError
+from pkcore.errors import DataError, UsageError
 from pkcore.names import Names
-from pkcore.protocols import Array
+from pkcore.protocols import Array, Graph
 
 
 class Vocabulary(Names):
@@ -31,3 +33,12 @@ class Vocabulary(Names):
         while len(self.places) > kept:
             _, i = self.places.popitem()
             self.words[i] = f"#{i}"
+
+
+def opened(graph: Graph) -> Graph:
+    """The graph with a vocabulary of its own, for one model."""
+    if graph.edges is not graph.inputs or not isinstance(graph.inputs.names, range):
+        raise UsageError("--open needs a family with one edge for each numbered input, such as winnow or subset")
+    own: Any = copy(graph)
+    own.inputs = own.edges = Vocabulary(len(graph.inputs))
+    return own  # type: ignore[no-any-return]
