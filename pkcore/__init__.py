@@ -39,6 +39,7 @@ from pkcore.protocols import (
     Weight,
     Weights,
 )
+from pkcore.report.record import Report
 from pkcore.trees.expression import Builder, Expression, named_by_input
 from pkcore.trees.tree import Tree
 
@@ -73,6 +74,7 @@ __all__ = [
     "PkError",
     "Plan",
     "RegretLearner",
+    "Report",
     "Rule",
     "Scalar",
     "Semiring",

@@ -1,6 +1,6 @@
 """Holds a model to the theorems that are registered under its learner's name."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -8,7 +8,7 @@ import numpy as np
 from pkcore import jit, specs
 from pkcore.errors import UsageError, listing
 from pkcore.hindsight import Bound, Theorem
-from pkcore.learning.rows import ABSENT
+from pkcore.learning.sequence import Trials
 from pkcore.learning.trials import Trial, trial_of
 from pkcore.model import Model
 from pkcore.registry import registry
@@ -32,7 +32,7 @@ class Guarantees:
         """`learner` is the spec whose theorems apply, if not the model's own. `rule` lists a disjunction's literals."""
         self.model, self.S, self.missing = model, model.engine.origin, model.settings["missing"]
         self.unmet = PARTIAL if model.settings["semi_bandit"] else ""
-        self.held: dict[str, Any] = {}
+        self.held: tuple[bytes, Trial] | None = None
         self.last = np.zeros(len(model.graph.inputs) * (self.missing == "last"), self.S.scalar_dtype)
         self.theorem: Theorem | None = None
         spec = learner or model.settings["learner"]
@@ -55,25 +55,27 @@ class Guarantees:
 
     def observe(self, trial: Mapping[str, Any]) -> None:
         """`trial` has the keywords of `Model.learn`. Leave out those that were refused, and duplicates."""
-        if self.theorem is None or self.unmet:
-            return
-        if "observed" in trial:
-            self.unmet = PARTIAL
-            return
-        if settles := [trial[field] for field in ("for", "for_") if field in trial]:
-            if "id" not in self.held or settles[0] != self.held["id"]:
-                self.unmet = "feedback came after a later trial's prediction or feedback"
-                return
-            trial = {**trial, **self.held}
-        with jit.scope(self.S), np.errstate(all="ignore"):
-            seen = self.read(trial)
-            self.held = dict(trial) if trial.get("hold") and not settles else {} if seen.feedback else self.held
-            if seen.feedback and not self.unmet:
-                self.theorem.observe(seen)
+        if self.theorem is not None and not self.unmet:
+            self.follow(self.model.single({"for" if f == "for_" else f: value for f, value in trial.items()}), [0])
 
-    def read(self, given: Mapping[str, Any]) -> Trial:
-        intake = self.model.intake
-        trial = trial_of(intake.columns({field: [given.get(field, ABSENT)] for field in intake.reads}), 0)
+    def follow(self, trials: Trials, rows: Iterable[int]) -> None:
+        """Likewise, for these rows of trials that have been checked."""
+        holds, settles, observed = trials.late or (None, None, False)
+        if settles is not None and (self.held is None or settles != self.held[0]):
+            self.unmet = self.unmet or "feedback came after a later trial's prediction or feedback"
+        self.unmet = self.unmet or PARTIAL * observed
+        with jit.scope(self.S), np.errstate(all="ignore"):
+            for row in rows:
+                if self.theorem is None or self.unmet:
+                    return
+                trial = trial_of(trials.batch, row)
+                if settles is not None and self.held and self.model.engine.fields.outcome:
+                    trial = self.held[1]._replace(y=trial.y, feedback=True)
+                self.held = (holds, trial) if holds is not None else None if trial.feedback else self.held
+                if (trial := self.filled(trial)).feedback and not self.unmet:
+                    self.theorem.observe(trial)
+
+    def filled(self, trial: Trial) -> Trial:
         if self.missing == "unavailable" and trial.feedback and len(trial.x) < len(self.model.graph.inputs):
             self.unmet = "an input was unavailable"
         if self.missing == "last":

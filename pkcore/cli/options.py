@@ -11,6 +11,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
+from pkcore import limits
 from pkcore.errors import UsageError
 from pkcore.stream.wire import Wire
 
@@ -50,6 +51,7 @@ Files = Annotated[
 ]
 Output = Annotated[Path | None, Option("--output", "-o", metavar="FILE", help="Write here, not to standard output.")]
 Top = Annotated[int | None, Option(metavar="K", min=1, help="Write the K heaviest paths, as top.")]
+Edges = Annotated[int | None, Option(metavar="N", min=1, max=limits.DRAWN_EDGES, help="Draw the N heaviest edges.")]
 Quiet = Annotated[bool, Option("--quiet", "-q", help="No summary.")]
 
 

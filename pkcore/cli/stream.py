@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from msgspec import structs
 from typer import Option
 
-from pkcore import build
+from pkcore import build, limits
 from pkcore.cli import options
 from pkcore.cli.files import channels, check_apart, inputs_of
 from pkcore.errors import UsageError
@@ -22,9 +22,6 @@ from pkcore.stream.wire import Wire
 
 if TYPE_CHECKING:
     from pkcore.state.file import StateFile
-
-FEW_KEYS = 1000
-"""For more, the summary does not seek each key's best fixed path."""
 
 
 @options.grouped
@@ -114,7 +111,7 @@ def continued(file: "StateFile", model: Model, wire: Wire) -> Wire:
 
 
 def report(model: Model, skipped: int) -> Iterator[tuple[str, str]]:
-    summary = model.summary(regret=sum(1 for _ in model.engine.shelve().keys()) <= FEW_KEYS)  # noqa: SIM118
+    summary = model.summary(regret=sum(1 for _ in model.engine.shelve().keys()) <= limits.SUMMED_KEYS)  # noqa: SIM118
     yield "trials", f"{summary.trials} ({summary.with_feedback} with feedback)"
     counts = {"keys": summary.keys, "pending": summary.pending, "expired": summary.expired, "skipped lines": skipped}
     yield from ((label, str(count)) for label, count in counts.items() if count)

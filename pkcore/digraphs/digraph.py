@@ -29,12 +29,13 @@ class Digraph:
         component, live = trimmed(network)
         self.revisits = bool((component[network.tails[live]] == component[network.heads[live]]).any())
         self.dropped = len(network.tails) - len(live)
+        self.vertices, self.captions, self.max_hops = network.vertices, network.captions, max_hops
         if max_hops is not None:
             network, self.dropped = unrolled(network, max_hops)
             component, live = trimmed(network)
         self.cyclic = self.revisits and max_hops is None
         self.plan, order = planned(network, component, live, self.cyclic)
-        self.inputs, self.edges, self.vertices = network.inputs, network.names, network.vertices
+        self.inputs, self.edges = network.inputs, network.names
         self.labels = network.labels[order].astype(np.int32, copy=False)
         self.shortcut = network.shortcut
         self.priors = None if network.priors is None else network.priors[order]

@@ -102,9 +102,9 @@ def recovered(file: StateFile, graph: Any, shape: Mapping[str, Any], settings: M
     return model
 
 
-def load(path: str | os.PathLike[str], graph: Any = None, **settings: Any) -> Model:
+def load(path: str | os.PathLike[str], graph: Any = None, shape: Mapping[str, Any] = {}, **settings: Any) -> Model:
     with StateFile(path, write=False) as file:
-        model, run = recovered(file, graph, {}, settings), run_of(file)
+        model, run = recovered(file, graph, shape, settings), run_of(file)
     if run and not replay_run(run, model):
         raise UsageError(
             f"{path} has an unfinished run over {run.files[0]}, which has changed or is gone; "

@@ -1,0 +1,102 @@
+"""A history's curves."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+from matplotlib.colors import LinearSegmentedColormap
+from matplotlib.ticker import MaxNLocator
+
+from pkcore.protocols import Array
+from pkcore.report.history import Point, heaviest
+from pkcore.report.style import BLUE, GREY, ORANGE, WIDTH, Panel, legible, number
+
+LINES, ROWS, WINDOWS = 8, 20, 64
+COLOURS = BLUE, ORANGE, "#2a9d6f", "#a23b8f", "#d9a400", "#4cb5e0", "#7a4b2a", GREY
+HEAT = LinearSegmentedColormap.from_list("heat", ["#f7f9fc", "#8db8e2", BLUE, "#0b2447"])
+MARGINAL = "How often a drawn path reads each input."
+
+
+def losses(points: Sequence[Point], mistakes: bool) -> Panel:
+    t, seen, loss, best, bound = np.array([point[:5] for point in points], float).T
+    regret = not np.isnan(best[-1])
+
+    def draw(figure: Any) -> None:
+        first, *middle, last = axes = figure.subplots(1, 2 + regret)
+        figure.subplots_adjust(left=0.07, right=0.985, bottom=0.14, top=0.91, wspace=0.24)
+        curves(first, "Mistakes" if mistakes else "Total loss", t, {"learner": loss, "best fixed path": best}, bound)
+        for each in middle:
+            each.axhline(0, color=GREY, lw=0.6)
+            curves(each, "Regret", t, {"learner": loss - best}, bound - best)
+        ends = np.unique(seen, return_index=True)[1]
+        ends = np.append(ends[: -1 : -(-len(ends) // WINDOWS)], len(t) - 1)
+        if len(ends) > 2 and 2 * np.diff(seen[ends])[-1] < np.diff(seen[ends])[-2]:  # too few trials for a mean
+            ends = np.delete(ends, -2)
+        last.stairs(np.diff(loss[ends]) / np.diff(seen[ends]), t[ends], baseline=None, color=BLUE, lw=1.4)
+        last.set_title("Mistakes per trial" if mistakes else "Loss per trial")
+        for each in axes:
+            over_trials(each, t)
+
+    note = "At each trial, the best fixed path is the best for the trials so far." * regret
+    return Panel("Loss", note, WIDTH, 3.3, draw)
+
+
+def curves(axes: Any, title: str, t: Array, lines: dict[str, Array], bound: Array) -> None:
+    for (label, values), colour in zip(lines.items(), (BLUE, ORANGE), strict=False):
+        if not np.isnan(values).all():
+            axes.plot(t, values, color=colour, lw=1.6, label=ending(label, values), zorder=3 - (colour != BLUE) / 2)
+    if not np.isnan(bound).all():
+        low, high = axes.get_ylim()
+        axes.plot(t, bound, color=GREY, lw=1.2, ls="--", label=ending("bound", bound))
+        axes.set_ylim(low, min(axes.get_ylim()[1], high + 3 * (high - low)))  # a loose bound must not flatten the rest
+    axes.set_title(title)
+    if axes.get_legend_handles_labels()[0]:
+        axes.legend(loc="best", frameon=True, edgecolor="none")
+
+
+def ending(label: str, values: Array) -> str:
+    return label if np.isnan(values[-1]) else f"{label}: {number(values[-1], 5)}"
+
+
+def over_trials(axes: Any, t: Array, grid: bool = True) -> None:
+    axes.set(xlabel="trials", xlim=(t[0], max(t[-1], t[0] + 1)), axisbelow=True)
+    axes.xaxis.set_major_locator(MaxNLocator(4, integer=True, steps=[1, 2, 5, 10]))
+    axes.xaxis.set_major_formatter("{x:,.0f}")
+    axes.grid(grid)
+
+
+def weights(points: Sequence[Point], inputs: Sequence[str]) -> Panel:
+    """Of the inputs that are heaviest, at the end and on the way. One that a point did not keep counts as 0."""
+    t, met = np.array([point.trials for point in points]), np.unique(np.concatenate([point.at for point in points]))
+    table = np.zeros((len(met), len(points)))
+    for column, point in zip(table.T, points, strict=True):
+        column[met.searchsorted(point.at)] = point.marginals
+    chosen = heaviest(table[:, -1] + table.mean(axis=1), ROWS)
+    names = [legible(inputs[i], 24) for i in met[chosen].tolist()]
+    note = MARGINAL + f" These are the {len(names)} heaviest of {len(inputs):,}." * (len(names) < len(inputs))
+    draw, height = (lines, 3.0) if len(names) <= LINES else (heat, 0.7 + 0.18 * len(names))
+    return Panel("Weights over time", note, WIDTH, height, partial(draw, t, table[chosen], names))
+
+
+def lines(t: Array, table: Array, names: list[str], figure: Any) -> None:
+    axes = figure.add_axes((0.07, 0.16, 0.72, 0.8))
+    drawn = [axes.plot(t, row, color=colour, lw=1.6)[0] for row, colour in zip(table, COLOURS, strict=False)]
+    legend = axes.legend(drawn, ["input"] * len(names), loc="upper left", bbox_to_anchor=(1.01, 1))
+    for text, name in zip(legend.get_texts(), names, strict=True):
+        text.set_text(name)  # a legend would pass over a name that starts with _
+    over_trials(axes, t)
+
+
+def heat(t: Array, table: Array, names: list[str], figure: Any) -> None:
+    left, bottom = 0.03 + 0.0075 * max(5, *map(len, names)), 0.5 * figure.dpi / figure.bbox.height
+    axes, scale = (
+        figure.add_axes((x, bottom, width, 0.98 - bottom)) for x, width in ((left, 0.91 - left), (0.925, 0.012))
+    )
+    edges = np.concatenate([t[:1], (t[1:] + t[:-1]) / 2, t[-1:]])
+    mesh = axes.pcolormesh(edges, np.arange(len(names) + 1) - 0.5, table, cmap=HEAT, vmin=0, rasterized=True)
+    axes.set_yticks(range(len(names)), names)
+    axes.invert_yaxis()
+    axes.tick_params(axis="y", length=0)
+    figure.colorbar(mesh, scale).outline.set_visible(False)
+    over_trials(axes, t, grid=False)

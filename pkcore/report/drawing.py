@@ -1,0 +1,161 @@
+"""Draws a sketch. Graphviz places boxes of the right sizes, and never sees a name; matplotlib writes the names."""
+
+import math
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pygraphviz
+from matplotlib.collections import LineCollection
+from matplotlib.colors import LinearSegmentedColormap
+from matplotlib.font_manager import FontProperties
+from matplotlib.patches import FancyBboxPatch, PathPatch, Polygon
+from matplotlib.path import Path
+from matplotlib.textpath import text_to_path
+
+from pkcore import limits
+from pkcore.errors import UsageError
+from pkcore.report.history import heaviest
+from pkcore.report.sketch import EPSILON, GAP, Sketch, excerpt
+from pkcore.report.style import BLUE, FONT, GREY, INK, PALE, WIDTH, Panel, legible, number
+
+EXCERPT, MAPPED, CROWD, FAINT, MARGIN = 20, 10_000, 30, 0.005, 8
+SHADES = LinearSegmentedColormap.from_list("flow", [PALE, "#6f9fd3", BLUE])
+
+
+def drawing(sketch: Sketch, edges: int | None, whole: int) -> Panel:
+    """That many `edges`; by default all, if they are at most `whole`."""
+    if edges is not None and not 1 <= edges <= limits.DRAWN_EDGES:
+        raise UsageError(f"--edges must be from 1 to {limits.DRAWN_EDGES}")
+    if len(sketch.tails) > (edges or whole):
+        if edges is None and (panel := overview(sketch)):
+            return panel
+        sketch = excerpt(sketch, edges or EXCERPT)
+    laid = laid_out(sketch, "LR")
+    if size_of(laid)[0] > 1.5 * 72 * WIDTH and size_of(upright := laid_out(sketch, "TB"))[1] < 2 * 72 * WIDTH:
+        laid = min(laid, upright, key=lambda laid: size_of(laid)[0])
+    width, height = size_of(laid)
+    return Panel("Graph", note_on(sketch), width / 72, height / 72, partial(draw, sketch, laid))
+
+
+def note_on(sketch: Sketch) -> str:
+    return f"Each edge shows how often {sketch.taken}. " * (not np.isnan(sketch.flows).all()) + sketch.note
+
+
+def shares(sketch: Sketch) -> Any:
+    return np.nan_to_num(sketch.flows / (np.nan_to_num(sketch.flows).max() or 1))
+
+
+def edge_texts(sketch: Sketch) -> list[str]:
+    def text(tail: int, head: int, label: int, flow: float, share: float) -> str:
+        if label == GAP or (len(sketch.tails) > CROWD and sketch.vertices and share < FAINT and not math.isnan(flow)):
+            return ""
+        name = "ε" if label == EPSILON else sketch.name(label)
+        implied = sketch.vertices and name == f"{sketch.vertices[tail]}->{sketch.vertices[head]}"
+        amount = "" if math.isnan(flow) else f"{flow:.2f}" if flow < 10 else number(flow, 3)
+        return ": ".join(filter(None, ["" if implied else legible(name, 24), amount]))
+
+    columns = sketch.tails, sketch.heads, sketch.labels, sketch.flows, shares(sketch)
+    return list(map(text, *(column.tolist() for column in columns)))
+
+
+def vertex_text(sketch: Sketch, v: int) -> str:
+    if sketch.vertices is None:
+        return {sketch.source: "s", sketch.sink: "t"}.get(v, "")
+    return legible((sketch.captions and sketch.captions[v]) or sketch.vertices[v], 24)
+
+
+def width_of(text: str) -> float:
+    """In points."""
+    return float(text_to_path.get_text_width_height_descent(text, FontProperties(size=FONT), False)[0])
+
+
+def laid_out(sketch: Sketch, direction: str) -> Any:
+    # The limits on Graphviz's passes keep a dense network to seconds.
+    graph = pygraphviz.AGraph(
+        strict=False, directed=True, rankdir=direction, nodesep=0.12, ranksep=0.25, nslimit=5, nslimit1=5, mclimit=0.5
+    )
+    for v in dict.fromkeys([sketch.source, *sketch.tails.tolist(), *sketch.heads.tolist()]):
+        text = vertex_text(sketch, v)
+        width, height = (max(20, width_of(text) + 12), 20) if text else (7, 7)
+        shape = "box" if width > height else "circle"
+        graph.add_node(v, label="", shape=shape, fixedsize="true", width=width / 72, height=height / 72)
+    for e, (text, share) in enumerate(zip(edge_texts(sketch), shares(sketch), strict=True)):
+        room = (
+            f'<<table border="0" fixedsize="true" width="{width_of(text) + 8:.0f}" height="15"><tr><td/></tr></table>>'
+        )
+        label = {"label": room.replace("<td/>", "<td></td>")} if text else {}
+        graph.add_edge(sketch.tails[e], sketch.heads[e], key=e, arrowsize=0.7, weight=1 + int(9 * share), **label)
+    graph.layout("dot")
+    return graph
+
+
+def size_of(laid: Any) -> tuple[float, float]:
+    _, _, width, height = map(float, laid.graph_attr["bb"].split(","))
+    return width + 2 * MARGIN, height + 2 * MARGIN
+
+
+def point(text: str) -> Any:
+    return np.array(text.split(",")[-2:], float)
+
+
+def draw(sketch: Sketch, laid: Any, figure: Any) -> None:
+    (width, height), axes = size_of(laid), figure.add_axes((0, 0, 1, 1))
+    room = figure.bbox.size * 72 / figure.dpi
+    scale = min(1, room[0] / width, room[1] / height)
+    (left, right), (low, high) = (
+        np.array([-1, 1]) * side / scale / 2 + size / 2 - MARGIN
+        for side, size in zip(room, (width, height), strict=True)
+    )
+    axes.set(xlim=(left, right), ylim=(low, high))
+    axes.set_axis_off()
+    write = partial(axes.text, ha="center", va="center_baseline", size=FONT * scale, zorder=4)
+    for e, (text, share) in enumerate(zip(edge_texts(sketch), shares(sketch), strict=True)):
+        edge, kind = laid.get_edge(sketch.tails[e], sketch.heads[e], key=e).attr, sketch.labels[e]
+        colour = GREY if np.isnan(sketch.flows[e]) else SHADES(share**0.5)
+        tip, *curve = map(point, edge["pos"].replace("\\\n", "").split())
+        dashes = {GAP: ":", EPSILON: "--"}.get(kind, "-")
+        path, order = Path(curve, [Path.MOVETO, *[Path.CURVE4] * (len(curve) - 1)]), 1 + share
+        axes.add_artist(PathPatch(path, fill=False, ec=colour, lw=(0.7 + 3.5 * share) * scale, ls=dashes, zorder=order))
+        across = (tip - curve[-1])[::-1] * (1, -1) * (0.3 + 0.35 * share)
+        axes.add_artist(Polygon([tip, curve[-1] + across, curve[-1] - across], fc=colour, lw=0, zorder=order))
+        if text:
+            write(*point(edge["lp"]), text, color=INK if share >= FAINT or np.isnan(sketch.flows[e]) else GREY)
+    for node in laid.nodes():
+        size, centre = np.array([node.attr["width"], node.attr["height"]], float) * 72, point(node.attr["pos"])
+        end, style = int(node) in (sketch.source, sketch.sink), f"round,pad=0,rounding_size={size[1] / 2}"
+        look = {"fc": INK if end else "white", "ec": INK, "lw": 0.8 * scale, "zorder": 3}
+        axes.add_artist(FancyBboxPatch(tuple(centre - size / 2), *size, boxstyle=style, **look))
+        write(*centre, vertex_text(sketch, int(node)), color="white" if end else INK)
+
+
+def overview(sketch: Sketch) -> Panel | None:
+    """A lattice without names as a whole, with each vertex at its distance from the source."""
+    if sketch.vertices or sketch.sink is None:
+        return None
+    order, starts, _ = sketch.search(sketch.source)
+    sizes = np.diff(starts)
+    if len(sizes) < 6 or np.median(sizes) < 3:
+        return None
+    layer, places = np.repeat(np.arange(len(sizes)), sizes), np.zeros((max(order) + 1, 2))
+    places[np.array(order)[np.lexsort((order, layer))]] = np.stack(
+        [layer, np.repeat(starts[:-1] + (sizes - 1) / 2, sizes) - np.arange(len(order))], axis=1
+    )
+    part = sketch.only(heaviest(np.nan_to_num(sketch.flows), MAPPED)[::-1])
+    share, boldest = shares(part), np.clip(200 / len(sizes), 1, 4)
+
+    def draw(figure: Any) -> None:
+        axes, lines = figure.add_axes((0, 0, 1, 1)), np.stack([places[part.tails], places[part.heads]], axis=1)
+        look = {"colors": SHADES(share**0.5), "linewidths": boldest * (0.1 + share**0.5), "capstyle": "round"}
+        axes.add_collection(LineCollection(list(lines), rasterized=len(lines) > 1000, **look))
+        for v, text in ((sketch.source, "s"), (sketch.sink, "t")):
+            axes.text(*places[v], text, ha="center", va="center", color="white", bbox={"boxstyle": "circle", "fc": INK})
+        axes.update_datalim(places)
+        axes.margins(0.03)
+        axes.autoscale_view()
+        axes.set_axis_off()
+
+    note = note_on(sketch) + f"The {MAPPED:,} heaviest of {len(sketch.tails):,} edges are shown." * (
+        len(sketch.tails) > MAPPED
+    )
+    return Panel("Graph", note, WIDTH, 5, draw)

@@ -1,0 +1,111 @@
+"""Writes a report's sections as one HTML page, which has no script and loads nothing, or as one picture."""
+
+import io
+import textwrap
+from collections.abc import Iterator
+from functools import partial
+from html import escape
+from typing import Any
+
+from matplotlib.figure import Figure
+
+from pkcore.report.contents import Section
+from pkcore.report.style import BLUE, FONT, GREY, INK, WIDTH, Panel, legible, styled
+
+DPI, PIXELS, TALLEST = 130, 8000, 14
+UNDATED: dict[str, Any] = {"svg": dict.fromkeys(["Date", "Creator", "Format", "Type"]), "pdf": {"CreationDate": None}}
+POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:"
+STYLE = f"""
+body {{ font: 15px/1.5 system-ui, sans-serif; color: {INK}; background: white; margin: 2em auto; padding: 0 1em;
+  max-width: {WIDTH}in; overflow-wrap: anywhere }}
+h1, h2 {{ font-size: 1.6em; margin: 0 }} h2 {{ margin-top: 2em; padding-top: 1em; border-top: 1px solid #ddd }}
+h3 {{ margin: 1.6em 0 0 }} p, dt {{ color: {GREY}; margin: 0.2em 0 }}
+dl {{ display: flex; flex-wrap: wrap; gap: 0.5em 2.5em }} dd {{ margin: 0; font-size: 1.5em; color: {BLUE} }}
+figure {{ margin: 0.5em 0; overflow: auto }} svg {{ display: block; margin: auto; width: 100%; height: auto }}
+td {{ padding: 0.15em 1.5em 0.15em 0; vertical-align: top }} td:first-child {{ white-space: nowrap }}
+"""
+
+
+def rendered(sections: list[Section], kind: str) -> bytes:
+    with styled():
+        return "\n".join(page(sections)).encode() if kind == "html" else poster(sections, kind)
+
+
+def framed(html: bytes) -> str:
+    """For a notebook, whose own style the page must not change."""
+    return f'<iframe sandbox srcdoc="{escape(html.decode())}" style="width: 100%; height: 50em; border: 0"></iframe>'
+
+
+def saved(figure: Figure, kind: str) -> bytes:
+    out, dpi = io.BytesIO(), min(DPI, PIXELS / max(figure.get_size_inches()))
+    figure.savefig(out, format=kind, dpi=dpi, metadata=UNDATED.get(kind))
+    return out.getvalue()
+
+
+def page(sections: list[Section]) -> Iterator[str]:
+    yield '<!doctype html>\n<html lang="en">\n<meta charset="utf-8">'
+    yield f'<meta http-equiv="Content-Security-Policy" content="{POLICY}">'
+    yield '<meta name="viewport" content="width=device-width, initial-scale=1">'
+    yield f"<title>{escape(sections[0].title)}</title>\n<style>{STYLE}</style>"
+    for section in sections:
+        heading = "h1" if section is sections[0] else "h2"
+        yield f"<section>\n<{heading}>{escape(section.title)}</{heading}>\n<p>{escape(section.about)}</p>\n<dl>"
+        yield from (f"<div><dt>{label}</dt><dd>{escape(value)}</dd></div>" for label, value in section.facts)
+        yield "</dl>"
+        for panel in section.panels:
+            panel.draw(figure := Figure((panel.width, panel.height)))
+            sizes = f'style="min-width: {0.7 * panel.width:.2f}in; max-width: {1.25 * panel.width:.2f}in"'
+            yield f"<h3>{panel.title}</h3>\n<p>{escape(panel.note)}</p>"
+            yield f'<figure aria-label="{panel.title}"><svg {sizes}{saved(figure, "svg").decode().partition("<svg")[2]}'
+            yield "</figure>"
+        if section.paths:
+            yield "<h3>Heaviest paths</h3>\n<table>"
+            yield from (f"<tr><td>{escape(chance)}</td><td>{escape(path)}</td></tr>" for chance, path in section.paths)
+            yield "</table>"
+        yield "</section>"
+
+
+def poster(sections: list[Section], kind: str) -> bytes:
+    return stacked([strip for section in sections for strip in strips(section)], kind)
+
+
+def alone(panel: Panel, kind: str) -> bytes:
+    with styled():
+        width = max(panel.width, 6)
+        return stacked([panel._replace(width=width), words(panel.note, width=width)], kind)
+
+
+def stacked(panels: list[Panel], kind: str) -> bytes:
+    heights = [panel.height for panel in panels]
+    figure = Figure((panels[0].width, sum(heights)))
+    for panel, part in zip(panels, figure.subfigures(len(panels), height_ratios=heights, hspace=0), strict=True):
+        panel.draw(part)
+    return saved(figure, kind)
+
+
+def strips(section: Section) -> Iterator[Panel]:
+    yield words(legible(section.title, 80), 16, above=0.3, weight="bold", color=INK)
+    yield words(section.about)
+    yield Panel("", "", WIDTH, 0.75, partial(numbers, section.facts))
+    for panel in section.panels:
+        yield words(panel.title, 11, above=0.15, weight="bold", color=INK)
+        yield words(panel.note)
+        yield panel._replace(height=min(TALLEST, panel.height * min(1, WIDTH / panel.width)))
+    if section.paths:
+        yield words("Heaviest paths", 11, above=0.15, weight="bold", color=INK)
+        yield from (words(f"{chance}:  {path}", color=INK) for chance, path in section.paths)
+    yield words("", above=0.2)
+
+
+def words(text: str, size: float = FONT, above: float = 0.02, width: float = WIDTH, **look: Any) -> Panel:
+    lines = textwrap.wrap(text, int((width - 0.5) * 72 / (0.58 * size)))
+    height = above + len(lines) * size * 1.4 / 72
+    place, look = (0.25 / width, 1 - above / height), {"color": GREY, "size": size, "va": "top"} | look
+    return Panel("", "", width, height, lambda figure: figure.text(*place, "\n".join(lines), **look))
+
+
+def numbers(facts: list[tuple[str, str]], figure: Any) -> None:
+    for i, (label, value) in enumerate(facts):
+        x = (0.25 + i * min(1.8, (WIDTH - 0.5) / len(facts))) / WIDTH
+        figure.text(x, 0.6, label, color=GREY)
+        figure.text(x, 0.2, value, color=BLUE, size=14 if len(facts) < 8 else 11)

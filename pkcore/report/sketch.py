@@ -1,0 +1,128 @@
+"""What is drawn of a graph: the network that its user knows, or the heaviest part of it."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from pkcore.digraphs.digraph import Digraph
+from pkcore.digraphs.network import Network
+from pkcore.protocols import Array, Graph
+from pkcore.report.history import heaviest
+from pkcore.trees.conversion import as_network
+from pkcore.trees.expression import COPIES, KIND, POWER, VALUE
+from pkcore.trees.tree import Tree
+
+EPSILON, GAP = -1, -2
+
+
+@dataclass(frozen=True)
+class Sketch:
+    tails: Array
+    heads: Array
+    labels: Array
+    """Each edge's number for `name`; or EPSILON; or GAP, which stands for a path that is left out."""
+    flows: Array
+    """NaN where it is not known."""
+    name: Callable[[int], str]
+    source: int
+    sink: int | None
+    """A tree has none."""
+    vertices: Sequence[str] | None = None
+    """None if they are only numbered."""
+    captions: Sequence[str] | None = None
+    note: str = ""
+    taken: str = "a drawn path takes it"
+
+    def only(self, edges: Array) -> "Sketch":
+        tails, heads, labels, flows = (column[edges] for column in (self.tails, self.heads, self.labels, self.flows))
+        return replace(self, tails=tails, heads=heads, labels=labels, flows=flows)
+
+    def search(self, start: int, backward: bool = False) -> tuple[list[int], list[int], list[int]]:
+        """Breadth first: the vertices in order, where each layer starts, and each vertex's parent."""
+        import igraph
+
+        size = max(self.tails.max(), self.heads.max()) + 1
+        graph = igraph.Graph(size, np.stack([self.tails, self.heads], axis=1), directed=True)
+        return graph.bfs(start, "in" if backward else "out")  # type: ignore[no-any-return]
+
+
+def sketch_of(graph: Graph, runs_on: Graph, flows: Array | None) -> Sketch | None:
+    """`flows` belong to the plan of `runs_on`, which has the same names. None if the graph has no edges to show."""
+    by_name = np.full(len(graph.edges) + 1, np.nan)
+    if flows is not None:
+        by_name[:-1] = np.bincount(runs_on.labels + 1, flows, len(by_name))[1:]
+    if isinstance(graph, Tree):
+        return of_tree(graph, by_name)
+    if isinstance(graph, Digraph):
+        return of_digraph(graph, flows if flows is not None and runs_on is graph else by_name[graph.labels])
+    return None
+
+
+def of_digraph(graph: Digraph, flows: Array) -> Sketch:
+    plan, place = graph.plan, graph.plan.place.astype(np.int64)
+    named = None if isinstance(getattr(graph.vertices, "names", None), range) else graph.vertices
+    ends = np.repeat(place, np.diff(plan.first)), place[plan.head]
+    note = f"Edges on no path are left out: {graph.dropped:,}. " * bool(graph.dropped)
+    sketch = Sketch(
+        *ends, graph.labels, flows, graph.edges.__getitem__, place[plan.source], place[0], named, graph.captions, note
+    )
+    return folded(sketch) if graph.max_hops else sketch
+
+
+def folded(sketch: Sketch) -> Sketch:
+    """Undoes --max-hops."""
+    names: dict[str, int] = {}
+    originals = (
+        names.setdefault(sketch.name(k).rpartition("@")[0], len(names)) if k >= 0 else k for k in sketch.labels
+    )
+    rows = np.stack([sketch.tails, sketch.heads, np.fromiter(originals, np.int64)])
+    (tails, heads, labels), edge = np.unique(rows, axis=1, return_inverse=True)
+    flows, note = np.bincount(edge, sketch.flows), sketch.note + "An edge's hops are added up. "
+    return replace(sketch, tails=tails, heads=heads, labels=labels, flows=flows, name=[*names].__getitem__, note=note)
+
+
+def of_tree(graph: Tree, by_name: Array) -> Sketch:
+    nodes = graph.expression.nodes.copy()
+    repeated = np.isin(nodes[KIND], (POWER, COPIES)) & (nodes[VALUE] > 1)
+    nodes[VALUE, repeated] = 1
+    expression = replace(graph.expression, nodes=nodes)
+    network: Network = as_network(expression.dual() if expression.is_dual else expression)
+    note = "A part that is repeated is drawn once, with its copies added up. " * bool(repeated.any())
+    tails, heads, labels = network.tails, network.heads, network.labels
+    source, sink = network.ends()
+    sketch = Sketch(tails, heads, labels, by_name[labels], graph.edges.__getitem__, source, sink, note=note)
+    if not expression.is_dual:
+        return sketch
+    sketch = replace(sketch, taken="a drawn pruning cuts there")
+    if np.bincount(heads[heads != sink], minlength=1).max() > 1:
+        return sketch
+    return replace(
+        sketch, heads=np.where(heads == sink, len(network.vertices) + np.arange(len(heads)), heads), sink=None
+    )
+
+
+def excerpt(sketch: Sketch, count: int) -> Sketch:
+    """The heaviest edges, joined by gaps."""
+    weight = np.where(sketch.labels >= 0, np.nan_to_num(sketch.flows), -1)  # named edges first
+    kept = np.sort(heaviest(weight, count))
+    part, gaps = sketch.only(kept), set()
+    shown = {sketch.source, sketch.sink, *part.tails.tolist(), *part.heads.tolist()}
+    for end, joined, backward in ((sketch.source, part.heads, False), (sketch.sink, part.tails, True)):
+        if end is not None and (loose := shown - {sketch.source, sketch.sink, *joined.tolist()}):
+            parent = sketch.search(end, backward)[2]
+            for v in loose:
+                u = parent[v]
+                while u not in shown:
+                    u = parent[u]
+                gaps.add((v, u) if backward else (u, v))
+    tails, heads = np.array(sorted(gaps), np.int64).reshape(-1, 2).T
+    note = f"The {len(kept):,} heaviest of {len(weight):,} edges are shown"
+    return replace(
+        part,
+        tails=np.append(part.tails, tails),
+        heads=np.append(part.heads, heads),
+        labels=np.append(part.labels, np.full(len(gaps), GAP)),
+        flows=np.append(part.flows, np.full(len(gaps), np.nan)),
+        note=sketch.note + note + "; a dotted line stands for others" * bool(gaps) + ". ",
+    )
