@@ -8,12 +8,11 @@ from typing import Any
 import numpy as np
 
 from pkcore import limits
-from pkcore.digraphs.fill import minimum_degree, pattern
+from pkcore.digraphs.fill import least_fill, pattern
 from pkcore.digraphs.hops import unrolled
 from pkcore.digraphs.network import Network, weight_of
 from pkcore.digraphs.order import components, grouped
 from pkcore.digraphs.plan import DigraphPlan, DigraphWeights
-from pkcore.digraphs.scaled import Plain, Scaled
 from pkcore.digraphs.sweeps import Sums
 from pkcore.errors import DataError, UsageError
 from pkcore.names import Names
@@ -53,7 +52,7 @@ class Digraph:
             raise UsageError(f"the semiring {type(R).__name__} has no star, which a graph with cycles needs")
         vertices, cycles = len(self.plan.place), self.plan.cycles
         entries, width = (0, 0) if cycles is None else (vertices + 2 * len(cycles.later), vertices)
-        shapes = len(self.inputs) + 1, 0, vertices, entries, (2, width)
+        shapes = len(self.inputs) + 1, 0, vertices, entries, (4, width)
         return Sums(*(np.zeros(shape, R.dtype) for shape in shapes))
 
     def start(self, S: Backend) -> DigraphWeights:
@@ -68,7 +67,7 @@ class Digraph:
         B, K = np.full((2, n + 1), S.one, S.dtype), np.full((2, vertices), S.zero, S.dtype)
         visits, spare, scaled = np.full(vertices, S.number(0), S.scalar_dtype), self.workspace(S), None
         if self.cyclic and S.scalar_dtype is np.float64:
-            scaled = Scaled(Plain(), np.zeros_like(spare.K), np.zeros(spare.lu.shape), np.zeros(spare.scratch.shape))
+            scaled = Sums(np.ones(n + 1), *map(np.zeros, (len(self.labels), vertices, 0, spare.scratch.shape)))
         # Only a file's zeros can cut a vertex off from the start. It then keeps uniform weights.
         kept = self.uniform(S.number, S.scalar_dtype) if prior == "file" else np.zeros(len(self.labels), S.scalar_dtype)
         return DigraphWeights(
@@ -76,7 +75,7 @@ class Digraph:
             prior=self.prior_weights(S, prior),
             B=B,
             K=K,
-            lu=np.zeros((2, len(spare.lu)), S.dtype),
+            lu=np.zeros((2, len(spare.lu)), S.scalar_dtype),
             kept=kept,
             spare=spare,
             scaled=scaled,
@@ -144,7 +143,7 @@ def planned(network: Network, component: Array, live: Array, cyclic: bool) -> tu
     """The plan, and the network's edge for each of its edges."""
     tails, heads = network.tails[live], network.heads[live]
     inner = np.flatnonzero(component[tails] == component[heads])
-    later = minimum_degree(tails[inner], heads[inner])
+    later = least_fill(tails[inner], heads[inner])
     rank = np.zeros(len(component), np.int32)
     rank[list(later)] = np.arange(len(later))
     vertices = np.lexsort((rank, component))[np.count_nonzero(component < 0) :].astype(np.uint32)

@@ -1,6 +1,7 @@
 """The order in which to eliminate the vertices of cycles, and the edges that doing so adds. Fixed once per graph."""
 
 import heapq
+from collections import Counter
 from itertools import chain
 
 import numpy as np
@@ -8,25 +9,30 @@ import numpy as np
 from pkcore import limits
 from pkcore.digraphs.cycles import Cycles
 from pkcore.digraphs.order import grouped
+from pkcore.digraphs.scaled import Plain
 from pkcore.errors import DataError
 from pkcore.protocols import Array
 
 
-def minimum_degree(tails: Array, heads: Array) -> dict[int, list[int]]:
-    """The ends of these edges in the order of elimination, each with the neighbours that it has by then."""
+def least_fill(tails: Array, heads: Array) -> dict[int, list[int]]:
+    """The ends of these edges in the order of elimination, each with the neighbours that it has by then.
+
+    Next is the vertex that may add the fewest edges for each of its twins (Rothberg and Eisenstat's mean local fill).
+    """
     near: dict[int, set[int]] = {}  # each vertex is in its own set, so that twins have equal sets
     for u, v in zip(tails.tolist(), heads.tolist(), strict=True):
         near.setdefault(u, {u}).add(v)
         near.setdefault(v, {v}).add(u)
-    heap = [(len(others), u) for u, others in near.items()]
+    score: dict[int, float] = {u: (len(others) - 1) * (len(others) - 2) for u, others in near.items()}
+    heap = [(fill, u) for u, fill in score.items()]
     heapq.heapify(heap)
     later: dict[int, list[int]] = {}
     steps = 0
     while heap:
-        degree, u = heapq.heappop(heap)
-        if len(near.get(u, ())) != degree:
+        fill, u = heapq.heappop(heap)
+        if u not in near or score[u] != fill:
             continue
-        if steps + degree**3 // 3 > limits.ELIMINATION_STEPS:  # no vertex that is left has fewer neighbours
+        if steps + len(near[u]) ** 3 // 3 > limits.ELIMINATION_STEPS:  # its neighbours are about to be a clique
             raise DataError(
                 f"the cycles are too tangled: solving them takes more than the limit of {limits.ELIMINATION_STEPS:,} "
                 "steps on every trial; use --max-hops"
@@ -42,7 +48,13 @@ def minimum_degree(tails: Array, heads: Array) -> dict[int, list[int]]:
         for v in rest:
             near[v] -= twins
             near[v] |= rest
-            heapq.heappush(heap, (len(near[v]), v))
+        # Twins have equal marks, and a chance match only costs some fill. A hub's sum would take too long.
+        marks = {v: (len(near[v]), len(near[v]) < 20 * len(clique) and sum(near[v])) for v in rest}
+        alike = Counter(marks.values())
+        for v, mark in marks.items():
+            outside, joined = mark[0] - alike[mark], len(rest) - alike[mark]
+            score[v] = (outside * (outside - 1) - joined * (joined - 1)) / alike[mark]
+            heapq.heappush(heap, (score[v], v))
     return later
 
 
@@ -59,6 +71,8 @@ def pattern(later: dict[int, list[int]], number: Array, component: Array, tails:
     pair = np.searchsorted(keys, np.minimum(tails, heads).astype(np.int64) * size + np.maximum(tails, heads))
     slot = np.where(tails == heads, tails, size + pair + (tails > heads) * len(keys))
     start, into = grouped(earlier, size)[0], grouped(column, size)
-    return Cycles(
-        base.astype(np.uint32), closes, *(array.astype(np.uint32) for array in (slot, start, column, earlier, *into))
-    )
+    # A vertex's later neighbours are those of the first of them too. If that has no others, the two are twins.
+    degree = np.diff(start.astype(np.int64), append=len(keys))
+    twinned = (column[start[earlier]] == earlier + 1) & (degree[earlier + 1] == degree[earlier] - 1)
+    numbers = (array.astype(np.uint32) for array in (slot, start, column, earlier, *into))
+    return Cycles(base.astype(np.uint32), closes, *numbers, twinned & (column > earlier + 1), Plain())

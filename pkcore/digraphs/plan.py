@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pkcore.arrays import transient
-from pkcore.digraphs.cycles import Cycles
-from pkcore.digraphs.scaled import Scaled, trusted
+from pkcore.digraphs.cycles import Cycles, push_pairs
+from pkcore.digraphs.scaled import solved_by_scaling
 from pkcore.digraphs.sweeps import Sums, flow, kernels, push
 from pkcore.digraphs.walks import erase, walk
 from pkcore.plans import check_normaliser, load, spread
@@ -28,7 +28,7 @@ class DigraphWeights(NamedTuple):
     kept: Array
     """The last pushed weights of each vertex that is cut off, where (6.1) would be 0/0."""
     spare: Sums
-    scaled: Scaled | None
+    scaled: Sums | None
     values: Array
     visits: Array
     seen: Array
@@ -39,23 +39,17 @@ def side(W: DigraphWeights, other: bool) -> Sums:
     return Sums(W.B[i], W.prior, W.K[i], W.lu[i], W.spare.scratch)
 
 
-def solved_by_scaling(S: Backend, G: "DigraphPlan", K: Array, new: Sums, scaled: Scaled | None) -> bool:
-    """Try the quick way through the cycles, with the old kernels `K` as its scale."""
-    if scaled is None:
-        return False
-    for u in range(len(K)):
-        if not S.regular(K[u]):
-            return False
-        scaled.scale[u] = K[u]
-    kernels(S, G, G.cycles, new, scaled)
-    return trusted(S, K, new.K)
+def solve_in_full(S: Backend, G: "DigraphPlan", C: Cycles | None, new: Sums, spare: Sums) -> None:
+    kernels(S, G, C, Sums(new.B, new.prior, new.K, spare.lu, spare.scratch))
+    if C is not None:
+        push_pairs(S, C, spare.lu, new.K, new.lu)
 
 
 def stage(S: Backend, G: "DigraphPlan", W: DigraphWeights) -> None:
     """The kernels of the other side's products."""
     new = side(W, True)
-    if not solved_by_scaling(S, G, side(W, False).K, new, W.scaled):
-        kernels(S, G, G.cycles, new, None)
+    if not solved_by_scaling(S, G, G.cycles, side(W, False).K, new, W.scaled):
+        solve_in_full(S, G, G.cycles, new, W.spare)
     regular = True
     for K_u in new.K:
         regular &= S.regular(K_u)
@@ -64,7 +58,7 @@ def stage(S: Backend, G: "DigraphPlan", W: DigraphWeights) -> None:
 
 def heaviest(R: Any, G: "DigraphPlan", W: DigraphWeights) -> Sums:
     sums = Sums(side(W, False).B, W.prior, W.spare.K, W.spare.lu, W.spare.scratch)
-    kernels(R, G, G.cycles, sums, None)
+    kernels(R, G, G.cycles, sums)
     return sums
 
 
@@ -81,7 +75,7 @@ class DigraphPlan(NamedTuple):
 
     def evaluate(self, R: Semiring, work: Sums, x: Array) -> Weight:
         load(R, x, work.B)
-        kernels(R, self, self.cycles, work, None)
+        kernels(R, self, self.cycles, work)
         return work.K[self.source]
 
     def room(self, W: DigraphWeights, at: Array, count: int) -> Factors:

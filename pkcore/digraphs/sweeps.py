@@ -9,7 +9,6 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, NamedTuple
 
 from pkcore.digraphs.cycles import Cycles, clear, eliminate, solve
-from pkcore.digraphs.scaled import Scaled, eliminate_scaled
 from pkcore.protocols import Array, Backend, Scalar, Semiring, Weight
 
 if TYPE_CHECKING:
@@ -25,6 +24,7 @@ class Sums(NamedTuple):
     """A weight per edge; empty if all are one."""
     K: Array
     lu: Array
+    """What elimination leaves. Of the weights that a learner holds it is pushed, and so made of scalars."""
     scratch: Array
 
 
@@ -38,7 +38,7 @@ def onward(R: Semiring, G: DigraphPlan, sums: Sums, e: int) -> Weight:
     return R.times(weight(R, G, sums, e), sums.K[G.head[e]])
 
 
-def kernels(R: Semiring, G: DigraphPlan, C: Cycles | None, sums: Sums, scaled: Scaled | None) -> None:
+def kernels(R: Semiring, G: DigraphPlan, C: Cycles | None, sums: Sums) -> None:
     """(2.1) and (2.2): K_u = Σ_{e=(u,v)} a_e·K_v."""
     K, lu, scratch = sums.K, sums.lu, sums.scratch
     K[0] = R.one
@@ -58,10 +58,7 @@ def kernels(R: Semiring, G: DigraphPlan, C: Cycles | None, sums: Sums, scaled: S
                 for e in range(G.first[C.base[u]], G.first[u + 1]):
                     if G.head[e] >= C.base[u]:
                         lu[C.slot[e]] = R.plus(lu[C.slot[e]], weight(R, G, sums, e))
-                if scaled is None:
-                    eliminate(R, C, lu, u, scratch)
-                else:
-                    eliminate_scaled(R, C, lu, u, scaled)
+                eliminate(R, C, lu, u, scratch)
                 solve(R, C, lu, u, K, False)
 
 
@@ -89,7 +86,7 @@ def flow(
     visits[start] = S.ratio(S.one, S.one)
     for u in range(high - 1, low - 1, -1):
         if C is not None and C.closes[u]:
-            circulate(S, C, sums, u, visits)
+            solve(C.plain, C, sums.lu, u, visits, True)  # from the entries into a component to all its visits
         here, visits[u] = visits[u], zero
         if not here and m is None:
             continue
@@ -103,13 +100,3 @@ def flow(
                 m[e] = m_e
     visits[0] = zero
     return total
-
-
-def circulate(S: Backend, C: Cycles, sums: Sums, last: int, visits: Array) -> None:
-    """From the entries into a component to all its visits, F_u·K_u, where F sums the walks from the source."""
-    K, F = sums.K, sums.scratch[0]
-    for u in range(C.base[last], last + 1):
-        F[u] = S.divide(S.weight(visits[u]), K[u]) if visits[u] else S.zero
-    solve(S, C, sums.lu, last, F, True)
-    for u in range(C.base[last], last + 1):
-        visits[u] = S.ratio(S.times(F[u], K[u]), S.one)

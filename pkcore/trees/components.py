@@ -44,7 +44,7 @@ def solve_in(R: Semiring, C: Components | None, work: Any, B: Array, K: Array) -
     if C is not None:
         gather(C, B, work.B)
         work.B[-1] = R.one
-        kernels(R, C.G, C.G.cycles, work, None)
+        kernels(R, C.G, C.G.cycles, work)
         report(C, work.K, K)
 
 
