@@ -5,6 +5,7 @@ from pkcore.build import Dual, backend, described, graph
 from pkcore.digraphs.edges import EdgeList, attributed
 from pkcore.digraphs.network import EPSILON, Cost, Edge, Network, check_size
 from pkcore.errors import DataError, Full, PkError, UsageError, listing, suggestion
+from pkcore.export import network_of, write
 from pkcore.hindsight import Bound, Hindsight
 from pkcore.hooks import hookimpl
 from pkcore.jit import run as run_compiled
@@ -102,6 +103,7 @@ __all__ = [
     "listing",
     "multiplicative",
     "named_by_input",
+    "network_of",
     "rational",
     "remembered",
     "restart",
@@ -110,4 +112,5 @@ __all__ = [
     "suggestion",
     "tally",
     "transient",
+    "write",
 ]

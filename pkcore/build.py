@@ -105,6 +105,19 @@ def built(
     return Tree(made, prior=prior)
 
 
+def network_behind(paths: Digraph) -> Network | None:
+    """The network as it was before it was trimmed or unrolled. To save memory, a graph does not keep it."""
+    if not hasattr(paths, "recipe"):
+        return None
+    spec, options = paths.recipe
+    made = described(spec) if isinstance(spec, str) else spec
+    if not isinstance(made, Network | Expression):
+        return None
+    made = made if options["inputs"] is None else renamed(made, options["inputs"])
+    made = (made if isinstance(made, Network) else as_network(made)).between(options["source"], options["sink"])
+    return made.undirected() if options["undirected"] else made
+
+
 def for_sparse_trials(paths: Graph) -> Graph:
     """The same paths and prior as a tree, if they are series-parallel: there a trial costs only what it touches."""
     if not isinstance(paths, Digraph) or paths.revisits or len(paths.labels) <= FEW_EDGES:

@@ -1,15 +1,23 @@
 """pk graph"""
 
 import sys
-from typing import Any
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any
 
 import msgspec
 import numpy as np
+from typer import Option
 
-from pkcore import build, limits
+from pkcore import build, export, limits
 from pkcore.cli import options
 from pkcore.cli.files import writing
+from pkcore.digraphs.network import Network
+from pkcore.errors import UsageError, suggestion
 from pkcore.protocols import Backend, Graph
+from pkcore.registry import registry
+
+To = Annotated[str | None, Option(metavar="FORMAT", help="Write the edges as json, csv, tsv, dot or fst.")]
 
 
 class Description(msgspec.Struct):
@@ -26,28 +34,53 @@ def graph(
     shape: options.Shape,
     backend: options.BackendName = "float",
     digits: options.Digits = None,
+    to: To = None,
+    push: Annotated[bool, Option("--push", help="Write the pushed weights as the priors.")] = False,
     output: options.Output = None,
 ) -> None:
     """Describe a graph: its inputs, its number of paths, and ln of its total weight under the file's priors.
+
+    With --to, or an --output whose name ends in a format, write its edges instead.
 
     \b
     Examples:
       pk graph --graph grid:rows=2,cols=3
       pk graph -g links.csv --undirected --source oslo --sink rome --max-hops 4
+      pk graph -g grid:rows=2,cols=2 --push --to dot
     """
+    writer = writer_of(to, output)
+    if push and not writer:
+        raise UsageError("--push needs --to, or an --output whose name ends in a format")
+    paths, S = build.graph(graph, **shape.keywords()), build.backend(backend, digits)
+    if writer:
+        data = writer(export.pushed(paths, S) if push else export.network_of(paths))
+    else:
+        data = msgspec.json.encode(description(S, paths)) + b"\n"
+    with writing(output, graph, shape.inputs) as write:
+        write(data)
+
+
+def writer_of(to: str | None, output: Path | None) -> Callable[[Network], bytes] | None:
+    if to is None:
+        return output and export.writer_for(output.name)
+    ending = f".{to.lstrip('.')}"
+    if writer := export.writer_for(ending) or export.writer_for(f"{ending}.txt"):
+        return writer
+    formats = (ending[1:].removesuffix(".txt") for ending in registry().names("writer"))
+    raise UsageError(f"unknown format {to!r}; {suggestion(to, formats)}")
+
+
+def description(S: Backend, paths: Graph) -> Description:
     from gmpy2 import mpz  # Python's own int takes quadratic time to print, and refuses past 4,300 digits
 
-    paths = build.graph(graph, **shape.keywords())
     count = paths.count()
-    description = Description(
+    return Description(
         inputs=list(paths.inputs),
         paths=None if count is None else str(mpz(count)),
-        log_total=log_total(build.backend(backend, digits), paths, count),
+        log_total=log_total(S, paths, count),
         edges=len(paths.edges),
         dropped=paths.dropped,
     )
-    with writing(output, graph) as write:
-        write(msgspec.json.encode(description) + b"\n")
 
 
 def log_total(S: Backend, paths: Graph, count: int | None) -> Any:

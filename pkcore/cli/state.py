@@ -7,9 +7,10 @@ import msgspec
 import numpy as np
 from typer import Argument, Option
 
-from pkcore import jit
+from pkcore import export, jit
 from pkcore.cli import options
 from pkcore.cli.files import writing
+from pkcore.cli.graph import To, writer_of
 from pkcore.errors import UsageError
 from pkcore.learning.answers import AFTER
 from pkcore.model import Model
@@ -20,19 +21,33 @@ def state(
     key: Annotated[str | None, Option(metavar="VALUE", help="Of this key alone; by default, a line for each.")] = None,
     emit: Annotated[str | None, Option(metavar="A,B,…", help="From weights, marginals, best, top and entropy.")] = None,
     top: options.Top = None,
+    to: To = None,
+    output: options.Output = None,
 ) -> None:
     """Read a state's totals, weights and best path, even while its stream is running.
+
+    With --to, or an --output whose name ends in a format, write its graph instead, with its weights for priors.
 
     \b
     Examples:
       pk state routes.db
       pk state shops.db --key berlin --emit marginals
+      pk state routes.db --output learned.dot
     """
+    writer, own = writer_of(to, output), [Path(f"{file}{ending}") for ending in ("", "-wal", "-shm")]
+    if writer and (emit or top):
+        raise UsageError(
+            "a graph's file holds the weights alone; leave out --emit and --top, or write to a .jsonl file"
+        )
     model = Model.load(file)
+    if writer:
+        data = writer(export.network_of(model, key=None if key is None else key_named(model, key)))
+        with writing(output, *own) as write:
+            return write(data)
     if set(fields := options.words(emit) or ("weights", "best") * bool(model.engine.learner.members())) - set(AFTER):
         raise UsageError(f"a state can emit {', '.join(AFTER)}")
     wanted = model.engine.chosen(fields, top=top)
-    with writing(None) as write:
+    with writing(output, *own) as write:
         for each in (model.keys() or [None]) if key is None else [key_named(model, key)]:
             summary, S = model.summary(each), model.engine.S
             numbers = options.given({"loss": summary.loss, "best_loss": summary.best_loss})

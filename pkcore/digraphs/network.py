@@ -25,7 +25,12 @@ class Cost:
 
 
 def weight_of(S: Backend, prior: Fraction | Cost) -> Weight:
-    return S.exp(-S.number(prior.cost)) if isinstance(prior, Cost) else S.weight(S.number(prior))
+    if isinstance(prior, Cost):
+        return S.exp(-S.number(prior.cost))
+    if abs(shift := prior.numerator.bit_length() - prior.denominator.bit_length()) > 1000:
+        # A weight has the range that a double lacks.
+        return S.times(S.weight(S.number(prior / Fraction(2) ** shift)), S.power(S.number(2), S.number(shift)))
+    return S.weight(S.number(prior))
 
 
 class Edge(NamedTuple):
@@ -84,6 +89,21 @@ class Network:
         from pkcore.digraphs.edges import from_edges, from_networkx
 
         return (from_networkx if hasattr(edges, "is_directed") else from_edges)(edges).between(source, sink)
+
+    def to_networkx(self) -> Any:
+        """A MultiDiGraph whose edges have a name, an input and a prior, and which has its source and its sink."""
+        import networkx
+
+        source, sink = (self.vertices[v] for v in self.ends())
+        graph, names, inputs = networkx.MultiDiGraph(source=source, sink=sink), [*self.names], [*self.inputs, EPSILON]
+        for e, (u, v, k, i) in enumerate(zip(self.tails, self.heads, self.labels, self.reads, strict=True)):
+            fields = {"name": names[k]} if k >= 0 else {}
+            fields |= {} if self.priors is None else {"prior": self.priors[e]}
+            graph.add_edge(self.vertices[u], self.vertices[v], input=inputs[i], **fields)
+        graph.add_nodes_from(
+            (v, {"label": text}) for v, text in zip(self.vertices, self.captions or (), strict=False) if text
+        )
+        return graph
 
     def between(self, source: str | int | None, sink: str | int | None) -> Self:
         """With the ends that are named here."""

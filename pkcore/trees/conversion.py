@@ -1,5 +1,6 @@
 """From an expression to its digraph (figures 3 and 9)."""
 
+from collections.abc import Callable
 from fractions import Fraction
 from typing import Any
 
@@ -29,7 +30,8 @@ SOURCE, SINK = 0, 1
 ONE = Fraction(1)
 
 
-def as_network(expression: Expression) -> Network:
+def as_network(expression: Expression, weigh: Callable[[Array], Array] | None = None) -> Network:
+    """`weigh` replaces the priors outside the components. It is given the nodes as `wire` lists them."""
     room, expand = 4 * expression.nodes.shape[1], jit.Tiered(wire)
     while (count := expand(room / 8, expression.nodes, expression.root, pieces := np.empty((3, room), np.int32))) < 0:
         check_size(room // 2)
@@ -42,15 +44,16 @@ def as_network(expression: Expression) -> Network:
     ones = np.full(len(expression.reads) + 1, ONE)  # the last of each array below is for a star's ε edges
     priors = ones if expression.priors is None else np.append(expression.priors, ones[-1:])
     reads, labels = np.append(expression.reads, -1), np.append(expression.labels, -1)
-    edges: list[Any] = [(tails[plain], heads[plain], reads[e], labels[e], priors[e])]
+    weights = weigh(node) if weigh else np.full(count, ONE)
+    edges: list[Any] = [(tails[plain], heads[plain], reads[e], labels[e], weights[plain] if weigh else priors[e])]
     parts = [
         Digraph(part, prior="paths" if part.priors is None else "file").network() for part in expression.components
     ]
-    for c, s, t in zip(value[kind == COMPONENT], tails[kind == COMPONENT], heads[kind == COMPONENT], strict=True):
+    for c, s, t, w in zip(*(column[kind == COMPONENT] for column in (value, tails, heads, weights)), strict=True):
         part = parts[c]
         vertex = np.append(t, size + np.arange(len(part.vertices) - 1))
         priors = np.full(len(part.tails), ONE) if part.priors is None else part.priors
-        edges.append(([s], [vertex[part.source]], [-1], [-1], [ONE]))
+        edges.append(([s], [vertex[part.source]], [-1], [-1], [w]))
         edges.append((vertex[part.tails], vertex[part.heads], part.reads, part.labels, priors))
         size += len(part.vertices) - 1
     tails, heads, reads, labels, priors = map(np.concatenate, zip(*edges, strict=True))
@@ -60,7 +63,7 @@ def as_network(expression: Expression) -> Network:
     if len(again):  # copies are no longer tied, and each needs a name
         names = distinct([*names, *(names[k] for k in labels[again].tolist())])
         labels[again] = len(expression.names) + np.arange(len(again))
-    given = expression.priors is not None or any(part.priors is not None for part in parts)
+    given = weigh is not None or expression.priors is not None or any(part.priors is not None for part in parts)
     return Network(
         Names(range(size)),
         tails,

@@ -21,6 +21,7 @@ def pk_writers() -> dict[str, str]:
     modules = {
         "json_edges:write": ".json",
         "csv_edges:write": ".csv",
+        "csv_edges:write_tabs": ".tsv",
         "dot:write": ".dot .gv",
         "openfst:write": ".fst.txt",
     }

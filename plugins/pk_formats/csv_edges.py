@@ -79,7 +79,7 @@ def escaped(cell: str) -> str:
     return f"'{cell}" if FORMULA.match(cell) else cell
 
 
-def write(network: Network) -> bytes:
+def write(network: Network, separator: str = ",") -> bytes:
     """With a column path_end, if the edges alone would not show the source and the sink."""
     table, (source, sink) = columns(network), network.ends()
     try:
@@ -93,5 +93,10 @@ def write(network: Network) -> bytes:
         roles[last] = f"{roles[last]} sink".lstrip()
     out = io.StringIO()
     rows = zip(*(map(escaped, cells) for cells in table.values()), strict=True)
-    csv.writer(out, lineterminator="\n").writerows([list(table), *rows])
+    csv.writer(out, delimiter=separator, lineterminator="\n").writerows([list(table), *rows])
     return out.getvalue().encode()
+
+
+def write_tabs(network: Network) -> bytes:
+    """Tab-separated."""
+    return write(network, "\t")

@@ -1,0 +1,194 @@
+"""A graph, or what a model has learned on it, as an edge list that can be read again."""
+
+import os
+from collections.abc import Callable
+from dataclasses import replace
+from fractions import Fraction
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from pkcore import build, jit, limits
+from pkcore.digraphs.digraph import Digraph
+from pkcore.digraphs.network import Network
+from pkcore.errors import DataError, UsageError, listing
+from pkcore.learning import readouts
+from pkcore.model import Model
+from pkcore.names import distinct
+from pkcore.numbers.literals import rational
+from pkcore.protocols import Array, Backend, Graph
+from pkcore.registry import registry
+from pkcore.trees.conversion import as_network
+from pkcore.trees.expression import LEAF, NONE, STAR, Expression
+from pkcore.trees.tree import Tree
+
+
+def write(what: Any, path: str | os.PathLike[str], *, key: Any = None) -> None:
+    """`network_of(what)`, in the format that the file's name ends in."""
+    if (writer := writer_for(os.fspath(path))) is None:
+        raise UsageError(f"{path} is of no known format; end it in {listing(registry().names('writer'))}")
+    Path(path).write_bytes(writer(network_of(what, key=key)))
+
+
+def writer_for(name: str) -> Callable[[Network], bytes] | None:
+    matches = [ending for ending in registry().names("writer") if name.lower().endswith(ending)]
+    return registry().find("writer", max(matches, key=len)) if matches else None
+
+
+def network_of(what: Any, *, key: Any = None) -> Network:
+    """A graph's edges with its prior, or a model's with its weights for priors. The inputs keep their order."""
+    if isinstance(what, Model):
+        return learned(what, key)
+    graph = listable(build.graph(what))
+    if isinstance(graph, Digraph):
+        spell = graph.prior == "local" and not graph.cyclic  # on cycles, a file without priors means that one
+        return edges_of(
+            graph, graph.uniform(Fraction, object) if spell else graph.priors if graph.prior == "file" else None
+        )
+    if graph.prior == "paths":
+        return in_order(replace(graph.network(), priors=None))
+    if graph.prior == "file" and not graph.starred:
+        return in_order(graph.network())
+    rounded = any(part.priors is not None for part in graph.expression.components)  # they may be e^−cost
+    return pushed(graph, build.backend("mp" if rounded else "exact"))
+
+
+def listable(graph: Graph) -> Digraph | Tree:
+    if not isinstance(graph, Digraph | Tree):
+        raise UsageError("this graph has no list of edges to write")
+    return graph
+
+
+def pushed(graph: Graph, S: Backend) -> Network:
+    """With the prior pushed, so that P1–P3 hold."""
+    graph = listable(graph)
+    with jit.scope(S):
+        W, (weights, flows) = graph.start(S), np.zeros((2, len(graph.labels)), S.scalar_dtype)
+        graph.plan.pushed(S, W, weights)  # type: ignore[arg-type]
+        graph.plan.flows(S, W, flows)  # type: ignore[arg-type]
+        if underflowed(weights):
+            return pushed(graph, build.backend("mp", 17))
+        return weighted(graph, S, weights, flows)
+
+
+def learned(model: Model, key: Any) -> Network:
+    model.read("best", key)  # selects the key, and refuses a learner that has no weights
+    engine = model.engine
+    graph = listable(engine.graph)
+
+    def read() -> Array:
+        weights, flows, scratch = both = np.zeros((3, len(graph.labels)), engine.S.scalar_dtype)
+        arguments = graph.cost, engine.S, graph.plan, engine.learner
+        jit.run(readouts.flows, *arguments, flows, scratch)
+        jit.run(readouts.weights, *arguments, flows.copy(), np.arange(len(flows)), weights)
+        return both[:2]
+
+    with engine.borrowed(bytes(engine.now)):
+        S, (weights, flows) = engine.S, read()
+        if underflowed(weights):
+            engine.widen()
+            weights, flows = read()
+        S = build.backend("mp", 17) if engine.now.form.wide else S  # which writes what a double would lose
+        with jit.scope(S):
+            if isinstance(graph, Tree) and isinstance(model.graph, Digraph):  # it runs as its series-parallel tree
+                leaves = np.flatnonzero(graph.plan.kind == LEAF)
+                return weighted(model.graph, S, weights[leaves[np.argsort(graph.plan.value[leaves])]], flows)
+            return weighted(graph, S, weights, flows)
+
+
+def underflowed(weights: Array) -> bool:
+    """A weight that was written as 0 would end its paths for good."""
+    return bool(weights.dtype == np.float64 and weights.min() < 1e-300)
+
+
+def weighted(graph: Digraph | Tree, S: Backend, weights: Array, flows: Array) -> Network:
+    """From the weight and the flow of each edge of the plan."""
+    priors = np.fromiter(map(exactly, S.written(weights)), object)
+    if isinstance(graph, Digraph):
+        return edges_of(graph, priors, Fraction(0))
+    G, expression = graph.plan, graph.expression
+    entry, repeat = np.full((2, expression.nodes.shape[1]), Fraction(1, 2))
+    entry[graph.origin[~G.helper]] = priors[: len(G.kind)][~G.helper]
+    star_of = {}
+    for v in np.flatnonzero(G.kind == STAR).tolist():
+        star_of[child := graph.origin[G.first[v]]] = graph.origin[v]
+        if flows[v]:
+            turns = flows[G.first[v] : G.first[v] + 1] / (flows[G.first[v]] + flows[v])
+            repeat[child] = exactly(S.written(turns)[0])
+
+    def weigh(nodes: Array) -> Array:
+        found = entry[nodes]
+        for e in np.flatnonzero(nodes == NONE)[::4].tolist():  # in, out, again and back; then the star's child
+            child = nodes[e + 4]
+            found[e : e + 4] = entry[star_of[child]], 1 - repeat[child], repeat[child], Fraction(1)
+        return found
+
+    if graph.inner:
+        expression = with_components(expression, priors[len(G.kind) :][by_tail(graph.inner)])
+    return in_order(as_network(replace(expression, inputs=graph.inputs, names=graph.edges), weigh))
+
+
+def exactly(written: Any) -> Fraction:
+    """The value of a weight as an answer gives it. Of an enclosure, that is its middle."""
+    if isinstance(written, list):
+        return (exactly(written[0]) + exactly(written[1])) / 2
+    try:
+        return rational(written)
+    except DataError:
+        if "e-" not in written:
+            raise
+        return Fraction(1, 10**limits.LITERAL_EXPONENT)  # the least that a file can say, and not yet 0
+
+
+def with_components(expression: Expression, priors: Array) -> Expression:
+    parts = [Digraph(part).network() for part in expression.components]
+    shares = np.split(priors, np.cumsum([len(part.tails) for part in parts]))
+    return replace(expression, components=tuple(replace(p, priors=w) for p, w in zip(parts, shares, strict=False)))
+
+
+def by_tail(graph: Digraph) -> Array:
+    """The plan's edges in the order of their tails in the network. Those with the same tail are in its order too."""
+    return np.argsort(np.repeat(graph.plan.place, np.diff(graph.plan.first)), kind="stable")
+
+
+def edges_of(graph: Digraph, priors: Array | None, dropped: Fraction | None = None) -> Network:
+    """As they were given, with a prior for each edge of the plan. `dropped` replaces the prior of the others."""
+    given, place = build.network_behind(graph), graph.plan.place
+    if given is None or vars(graph)["recipe"][1]["max_hops"] is not None:
+        copies = distinct((given or graph).vertices[v] for v in place[::-1].tolist())[::-1]
+        return in_order(replace(graph.network(), vertices=copies, priors=priors))
+    source, sink = given.ends()
+    if priors is not None:
+        live = np.flatnonzero(np.isin(given.tails, place[1:]) & np.isin(given.heads, place))
+        own = (
+            given.priors
+            if dropped is None and given.priors is not None
+            else [Fraction(1) if dropped is None else dropped]
+        )
+        priors, planned = np.resize(np.array(own, object), len(given.tails)), priors
+        priors[live[np.argsort(given.tails[live], kind="stable")]] = planned[by_tail(graph)]
+    return in_order(replace(given, priors=priors, source=source, sink=sink))
+
+
+def in_order(network: Network) -> Network:
+    """A file's inputs are in order of first appearance. One that no edge reads gets a loop at the sink."""
+    seen = np.maximum.accumulate(np.append(-1, network.reads))
+    if np.diff(seen).max() <= 1 and seen[-1] == len(network.inputs) - 1:
+        return network
+    unread = np.setdiff1d(np.arange(len(network.inputs)), network.reads)
+    sinks = np.full(len(unread), network.ends()[1])
+    order = np.argsort(np.append(network.reads, unread).astype(np.uint32), kind="stable")  # ε's −1 comes last
+    taken = {network.names[k] for k in network.labels.tolist() if k >= 0}
+    names = distinct([*taken, *(network.inputs[i] for i in unread.tolist())])[len(taken) :]
+    return replace(
+        network,
+        tails=np.append(network.tails, sinks)[order],
+        heads=np.append(network.heads, sinks)[order],
+        reads=np.append(network.reads, unread)[order],
+        names=[*network.names, *names],
+        labels=np.append(network.labels, len(network.names) + np.arange(len(unread)))[order],
+        priors=None if network.priors is None else np.append(network.priors, [Fraction(0)] * len(unread))[order],
+        spelled=None,
+        paired=None,
+    )
