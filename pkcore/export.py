@@ -118,7 +118,7 @@ def weighted(graph: Digraph | Tree, S: Backend, weights: Array, flows: Array) ->
             repeat[child] = exactly(S.written(turns)[0])
 
     def weigh(nodes: Array) -> Array:
-        found = entry[nodes]
+        found: Array = entry[nodes]
         for e in np.flatnonzero(nodes == NONE)[::4].tolist():  # in, out, again and back; then the star's child
             child = nodes[e + 4]
             found[e : e + 4] = entry[star_of[child]], 1 - repeat[child], repeat[child], Fraction(1)

@@ -62,7 +62,7 @@ def graph(
 
 def writer_of(to: str | None, output: Path | None) -> Callable[[Network], bytes] | None:
     if to is None:
-        return output and export.writer_for(output.name)
+        return export.writer_for(output.name) if output else None
     ending = f".{to.lstrip('.')}"
     if writer := export.writer_for(ending) or export.writer_for(f"{ending}.txt"):
         return writer

@@ -133,21 +133,27 @@ class Network:
 
     def ends(self) -> tuple[int, int]:
         """The source and the sink. One that was not named is the only vertex that could be it."""
-        source = self.only_without(self.heads, "source", "incoming") if self.source is None else self.source
-        sink = self.only_without(self.tails, "sink", "outgoing") if self.sink is None else self.sink
-        if source == sink:
-            raise UsageError(f"the source and the sink are the same vertex, {self.vertices[source]!r}")
-        return source, sink
+        sources, sinks = self.candidates(self.source, self.heads), self.candidates(self.sink, self.tails)
+        if self.paired is not None and not sources and not sinks:
+            raise UsageError(f"the graph is undirected; choose its ends with --source and --sink: {self.listed([])}")
+        if doubts := [
+            f"{f'{len(found)} vertices have no' if found else 'every vertex has'} {direction} edges; "
+            f"choose the {role} with --{role}: {self.listed(found)}"
+            for found, role, direction in ((sources, "source", "incoming"), (sinks, "sink", "outgoing"))
+            if len(found) != 1
+        ]:
+            raise UsageError("\nand ".join(doubts))
+        if sources == sinks:
+            raise UsageError(f"the source and the sink are the same vertex, {self.vertices[sinks[0]]!r}")
+        return sources[0], sinks[0]
 
-    def only_without(self, ends: Array, role: str, direction: str) -> int:
-        found = np.flatnonzero(np.bincount(ends, minlength=len(self.vertices)) == 0)
-        if len(found) == 1:
-            return int(found[0])
-        cause = f"{len(found)} vertices have no" if len(found) else "every vertex has"
-        candidates = listing(map(self.shown, found.tolist() or range(len(self.vertices))), 30)
-        if self.paired is not None and not len(found) and self.source is None and self.sink is None:
-            raise UsageError(f"the graph is undirected; choose its ends with --source and --sink: {candidates}")
-        raise UsageError(f"{cause} {direction} edges; choose the {role} with --{role}: {candidates}")
+    def candidates(self, named: int | None, ends: Array) -> list[int]:
+        if named is not None:
+            return [named]
+        return np.flatnonzero(np.bincount(ends, minlength=len(self.vertices)) == 0).tolist()  # type: ignore[no-any-return]
+
+    def listed(self, vertices: list[int]) -> str:
+        return listing(map(self.shown, vertices or range(len(self.vertices))), 30)
 
     def copies(self, edges: Array, **changes: Any) -> Self:
         """A network whose edges read and weigh what these edges do."""

@@ -59,9 +59,9 @@ class Records:
         try:
             self.check(self.names.decode(text))
         except msgspec.ValidationError:
-            return DataError("the line is not a JSON object")
+            return DataError(f"the line is not a JSON object{other_format(text)}")
         except FAULTS as fault:
-            hint = "; NaN and Infinity are not numbers" if re.search(rb"NaN|Infinity", text) else ""
+            hint = "; NaN and Infinity are not numbers" if re.search(rb"NaN|Infinity", text) else other_format(text)
             return DataError(f"not valid JSON ({str(fault).removeprefix('JSON is malformed: ')}){hint}")
         message = re.sub(r"`(float \| str|array \| object|object \| array)`", wanted, str(error))
         return DataError(message.replace("Number out of range", "A number is too large for a double").replace("$.", ""))
@@ -92,6 +92,12 @@ class Records:
 def ids(records: list[Any]) -> list[Any]:
     """Each record's id as it was written, or UNSET."""
     return as_text("id", list(map(attrgetter("id"), records)))
+
+
+def other_format(text: bytes) -> str:
+    if b"{" in text or text.lstrip().startswith(b"["):
+        return "; each trial must be one object, whole on its line"
+    return f"; if this is no JSON file, add --format {'libsvm' if re.search(rb' [0-9]+:', text) else 'csv'}"
 
 
 def wanted(match: re.Match[str]) -> str:

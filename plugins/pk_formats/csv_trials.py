@@ -1,6 +1,7 @@
 """Trials as the rows of a table."""
 
 import unicodedata
+from collections import Counter
 from collections.abc import Iterator
 from shlex import quote
 from typing import Any, BinaryIO
@@ -64,7 +65,11 @@ class Columns:
         self.header = header = words.meant(table.header)
         self.outcome = outcome_reader(layout, self.decimals.number, self.decimals.text)
         if len(set(filter(None, header))) < len(list(filter(None, header))):
-            raise DataError(f"two columns are called {next(c for c in header if c and header.count(c) > 1)!r}")
+            twice = next(name for name, count in Counter(filter(None, header)).items() if count > 1)
+            raise DataError(
+                f"two columns are called {twice!r}; if this line is a trial and the table has no header, "
+                "give --outcome a column's number, or name the columns with --columns"
+            )
         fields = {i: words.fields[name] for i, name in enumerate(header) if name in words.fields}
         self.y = next((i for i, field in fields.items() if field == "y"), None)
         if layout.column and layout.column not in header:
