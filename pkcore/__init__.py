@@ -17,7 +17,7 @@ from pkcore.learning.multiplicative import Multiplicative, multiplicative
 from pkcore.learning.paths import Paths
 from pkcore.learning.rule import Rule
 from pkcore.learning.totals import Summary, Tally, add, tally
-from pkcore.learning.trials import Fields, Trial, input_of, remembered
+from pkcore.learning.trials import Batch, Fields, Trial, input_of, remembered
 from pkcore.limits import LINE_BYTES
 from pkcore.model import Model
 from pkcore.names import Names, distinct
@@ -50,6 +50,7 @@ __all__ = [
     "Array",
     "Backend",
     "BareSemiring",
+    "Batch",
     "Bound",
     "Builder",
     "Cost",

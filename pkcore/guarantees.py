@@ -1,6 +1,6 @@
 """Holds a model to the theorems that are registered under its learner's name."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,10 +9,12 @@ from pkcore import jit, specs
 from pkcore.errors import UsageError, listing
 from pkcore.hindsight import Bound, Theorem
 from pkcore.learning.sequence import Trials
-from pkcore.learning.trials import Trial, trial_of
+from pkcore.learning.trials import Trial, row_of, trial_of, with_values
 from pkcore.model import Model
+from pkcore.protocols import Array
 from pkcore.registry import registry
 
+FIRST = np.zeros(1, np.int64)
 PARTIAL = "the learner saw only the losses of the path that it took"
 
 
@@ -56,24 +58,37 @@ class Guarantees:
     def observe(self, trial: Mapping[str, Any]) -> None:
         """`trial` has the keywords of `Model.learn`. Leave out those that were refused, and duplicates."""
         if self.theorem is not None and not self.unmet:
-            self.follow(self.model.single({"for" if f == "for_" else f: value for f, value in trial.items()}), [0])
+            self.follow(self.model.single({"for" if f == "for_" else f: value for f, value in trial.items()}), FIRST)
 
-    def follow(self, trials: Trials, rows: Iterable[int]) -> None:
+    def follow(self, trials: Trials, rows: Array) -> None:
         """Likewise, for these rows of trials that have been checked."""
         holds, settles, observed = trials.late or (None, None, False)
         if settles is not None and (self.held is None or settles != self.held[0]):
             self.unmet = self.unmet or "feedback came after a later trial's prediction or feedback"
         self.unmet = self.unmet or PARTIAL * observed
+        theorem: Any = self.theorem
         with jit.scope(self.S), np.errstate(all="ignore"):
-            for row in rows:
-                if self.theorem is None or self.unmet:
+            if self.takes_many(trials):
+                if len(rows := rows[trials.batch.feedback[rows]]) and not self.unmet:
+                    self.held = None
+                    theorem.observe_many(trials.batch, rows)
+                return
+            for row in rows.tolist():
+                if theorem is None or self.unmet:
                     return
                 trial = trial_of(trials.batch, row)
                 if settles is not None and self.held and self.model.engine.fields.outcome:
                     trial = self.held[1]._replace(y=trial.y, feedback=True)
                 self.held = (holds, trial) if holds is not None else None if trial.feedback else self.held
-                if (trial := self.filled(trial)).feedback and not self.unmet:
-                    self.theorem.observe(trial)
+                if not (trial := self.filled(trial)).feedback or self.unmet:
+                    continue
+                if hasattr(theorem, "observe_many"):
+                    theorem.observe_many(with_values(row_of(trials.batch, row), trial.x, trial.at), FIRST)
+                else:
+                    theorem.observe(trial)
+
+    def takes_many(self, trials: Trials) -> bool:
+        return hasattr(self.theorem, "observe_many") and not trials.late and self.missing in (None, "neutral")
 
     def filled(self, trial: Trial) -> Trial:
         if self.missing == "unavailable" and trial.feedback and len(trial.x) < len(self.model.graph.inputs):

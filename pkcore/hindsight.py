@@ -8,10 +8,10 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from pkcore import jit
-from pkcore.learning.trials import Trial
+from pkcore.learning.trials import Batch, Trial, input_of, trial_of
 from pkcore.numbers.selective import Heaviest, Shortest
 from pkcore.plans import evaluate, evaluated, restart, spread
-from pkcore.protocols import Array, Backend, Graph, Scalar
+from pkcore.protocols import Array, Backend, Graph, Plan, Scalar, Semiring
 
 
 class Bound(NamedTuple):
@@ -24,7 +24,7 @@ class Bound(NamedTuple):
 
 
 class Theorem(Protocol):
-    """It sees the trials, and never the learner."""
+    """It sees the trials, and never the learner. In place of `observe` it may have `observe_many(batch, rows)`."""
 
     def observe(self, trial: Trial) -> None:
         """Take in a trial with feedback."""
@@ -53,9 +53,11 @@ class Hindsight:
         self.graph, self.S, self.zero = graph, S, S.rounded(S.number(0))
         self.L = np.full(len(graph.inputs), self.zero, S.scalar_dtype)
         self.shortest, self.sweep = Shortest(math.inf, self.zero), jit.Tiered(evaluated)
+        self.adding, self.ranging = jit.Tiered(add_up), jit.Tiered(ranges)
 
-    def add(self, at: Array, x: Array) -> None:
-        self.L[at if len(at) else slice(len(x))] += x
+    def add(self, batch: Batch, rows: Array, factors: bool = False) -> None:
+        """These trials' losses, or −ln of their factors."""
+        self.adding(len(rows) * len(batch.x) / len(batch.y) / 2, self.S, batch, rows, factors, self.L)
 
     @cached_property
     def work(self) -> Any:
@@ -64,10 +66,11 @@ class Hindsight:
     def least(self, x: Array) -> Scalar:
         return self.sweep(self.graph.cost, self.shortest, self.graph.plan, self.work, x)
 
-    def range(self, trial: Trial) -> Scalar:
-        """From the least loss of a path to the greatest."""
-        x = spread(trial.at, trial.x, self.zero, np.empty_like(self.L))
-        return 0 - self.least(-x) - self.least(x)
+    def ranges(self, batch: Batch, rows: Array) -> Array:
+        """For each trial, from the least loss of a path to the greatest."""
+        full, out, work = np.empty_like(self.L), np.empty(len(rows), self.L.dtype), 2 * len(rows) * self.graph.cost
+        self.ranging(work, self.shortest, self.graph.plan, self.work, batch, rows, full, out)
+        return out
 
     @cached_property
     def ln_N(self) -> Scalar:
@@ -89,3 +92,20 @@ class Hindsight:
         b = np.fromiter((S.exp(-eta * L) if math.inf > L else S.zero for L in self.L), S.dtype, len(self.L))
         restart(R, self.graph, W := self.graph.start(R), b)
         return (self.ln_total - S.ln(self.graph.plan.total(R, W))) / eta
+
+
+def add_up(S: Backend, batch: Batch, rows: Array, factors: bool, L: Array) -> None:
+    for row in rows:
+        trial = trial_of(batch, row)
+        for j in range(len(trial.x)):
+            L[input_of(trial, j)] += -S.ln(S.weight(trial.x[j])) if factors else trial.x[j]
+
+
+def ranges(R: Semiring, G: Plan, work: Any, batch: Batch, rows: Array, full: Array, out: Array) -> None:
+    for k in range(len(rows)):
+        trial = trial_of(batch, rows[k])
+        x = spread(trial.at, trial.x, R.one, full)
+        least = G.evaluate(R, work, x)
+        for i in range(len(x)):
+            full[i] = -x[i]
+        out[k] = 0 - G.evaluate(R, work, full) - least

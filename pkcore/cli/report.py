@@ -36,6 +36,7 @@ def report(
         list[str] | None, Option(metavar="VALUE", help="A value of --key to show.  [default: the first three]")
     ] = None,
     rule: Annotated[str | None, Option(metavar="A,B,…", help="A disjunction's literals, for the bound.")] = None,
+    whole_bound: Annotated[bool, Option("--whole-bound", help="Follow the bound even where it is slow.")] = False,
     edges: options.Edges = None,
     title: Annotated[str | None, Option(metavar="TEXT", help="The heading.")] = None,
     answers: Annotated[Path | None, Option(metavar="FILE", help="Write the answers too.")] = None,
@@ -70,7 +71,9 @@ def report(
         raise UsageError("--show names a value of --key, which is not given")
     title = title or " on ".join(filter(None, [model.name, graph or str(state)]))
     keys = [key for value in show for key in meanings(value)] if show else None
-    run = Report(model, title=title, keys=keys, rule=options.names(rule), edges=edges, top=wire.top or 5)
+    run = Report(
+        model, title=title, keys=keys, rule=options.names(rule), whole_bound=whole_bound, edges=edges, top=wire.top or 5
+    )
 
     trials = TrialStream(model, wire if answers else structs.replace(wire, emit=(), top=None))
     source = Source(files or [], trials.layout(), wire.format)

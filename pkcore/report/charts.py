@@ -14,7 +14,7 @@ from pkcore.report.style import BLUE, GREY, ORANGE, WIDTH, Panel, legible, numbe
 
 LINES, ROWS, WINDOWS = 8, 20, 64
 COLOURS = BLUE, ORANGE, "#2a9d6f", "#a23b8f", "#d9a400", "#4cb5e0", "#7a4b2a", GREY
-HEAT = LinearSegmentedColormap.from_list("heat", ["#f7f9fc", "#8db8e2", BLUE, "#0b2447"])
+HEAT = LinearSegmentedColormap.from_list("heat", ["#f7f9fc", "#8db8e2", BLUE, "#0b2447"]).with_extremes(bad="#ddd")
 MARGINAL = "How often a drawn path reads each input."
 
 
@@ -24,7 +24,7 @@ def losses(points: Sequence[Point], mistakes: bool) -> Panel:
 
     def draw(figure: Any) -> None:
         first, *middle, last = axes = figure.subplots(1, 2 + regret)
-        figure.subplots_adjust(left=0.07, right=0.985, bottom=0.14, top=0.91, wspace=0.24)
+        figure.subplots_adjust(left=0.07, right=0.965, bottom=0.14, top=0.91, wspace=0.24)
         curves(first, "Mistakes" if mistakes else "Total loss", t, {"learner": loss, "best fixed path": best}, bound)
         for each in middle:
             each.axhline(0, color=GREY, lw=0.6)
@@ -46,10 +46,12 @@ def curves(axes: Any, title: str, t: Array, lines: dict[str, Array], bound: Arra
     for (label, values), colour in zip(lines.items(), (BLUE, ORANGE), strict=False):
         if not np.isnan(values).all():
             axes.plot(t, values, color=colour, lw=1.6, label=ending(label, values), zorder=3 - (colour != BLUE) / 2)
-    if not np.isnan(bound).all():
+    if (known := ~np.isnan(bound)).sum() > 1:
         low, high = axes.get_ylim()
-        axes.plot(t, bound, color=GREY, lw=1.2, ls="--", label=ending("bound", bound))
-        axes.set_ylim(low, min(axes.get_ylim()[1], high + 3 * (high - low)))  # a loose bound must not flatten the rest
+        loose = bound[known].max() > high + 4 * (high - low)  # it would flatten the rest
+        label = ending("bound", bound) + " (above)" * int(loose)
+        axes.plot(t[known], bound[known], color=GREY, lw=1.2, ls="--", label=label, scaley=not loose)
+        axes.set_ylim(*(low, high) if loose else (None, None))
     axes.set_title(title)
     if axes.get_legend_handles_labels()[0]:
         axes.legend(loc="best", frameon=True, edgecolor="none")
@@ -67,14 +69,17 @@ def over_trials(axes: Any, t: Array, grid: bool = True) -> None:
 
 
 def weights(points: Sequence[Point], inputs: Sequence[str]) -> Panel:
-    """Of the inputs that are heaviest, at the end and on the way. One that a point did not keep counts as 0."""
+    """Of the inputs that are heaviest at the end, were so on the way, or changed most."""
     t, met = np.array([point.trials for point in points]), np.unique(np.concatenate([point.at for point in points]))
     table = np.zeros((len(met), len(points)))
     for column, point in zip(table.T, points, strict=True):
         column[met.searchsorted(point.at)] = point.marginals
-    chosen = heaviest(table[:, -1] + table.mean(axis=1), ROWS)
+    floors = [point.marginals.min() * (len(point.at) < len(inputs)) for point in points]
+    unknown = (table < floors) & (np.array(floors) > table.max() / 100)  # not kept, and yet it may show
+    chosen = heaviest(table[:, -1] + table.mean(axis=1) + 3 * table.std(axis=1) * ~unknown.any(axis=1), ROWS)
+    table[unknown] = np.nan
     names = [legible(inputs[i], 24) for i in met[chosen].tolist()]
-    note = MARGINAL + f" These are the {len(names)} heaviest of {len(inputs):,}." * (len(names) < len(inputs))
+    note = MARGINAL + f" Of {len(inputs):,}, these weigh or change most." * (len(names) < len(inputs))
     draw, height = (lines, 3.0) if len(names) <= LINES else (heat, 0.7 + 0.18 * len(names))
     return Panel("Weights over time", note, WIDTH, height, partial(draw, t, table[chosen], names))
 
@@ -91,7 +96,7 @@ def lines(t: Array, table: Array, names: list[str], figure: Any) -> None:
 def heat(t: Array, table: Array, names: list[str], figure: Any) -> None:
     left, bottom = 0.03 + 0.0075 * max(5, *map(len, names)), 0.5 * figure.dpi / figure.bbox.height
     axes, scale = (
-        figure.add_axes((x, bottom, width, 0.98 - bottom)) for x, width in ((left, 0.91 - left), (0.925, 0.012))
+        figure.add_axes((x, bottom, width, 0.98 - bottom)) for x, width in ((left, 0.89 - left), (0.925, 0.012))
     )
     edges = np.concatenate([t[:1], (t[1:] + t[:-1]) / 2, t[-1:]])
     mesh = axes.pcolormesh(edges, np.arange(len(names) + 1) - 0.5, table, cmap=HEAT, vmin=0, rasterized=True)

@@ -20,7 +20,7 @@ from pkcore.report.record import Report, Track
 from pkcore.report.sketch import sketch_of
 from pkcore.report.style import Panel, legible, number, styled
 
-WHOLE_IN_REPORT, WHOLE_ALONE, PATH_EDGES, RANKED_COST = 60, 150, 16, 50_000
+WHOLE_IN_REPORT, WHOLE_ALONE, PATH_EDGES, RANKED_COST = 60, 150, 40, 50_000
 
 
 class Section(NamedTuple):
@@ -58,7 +58,7 @@ def of_track(report: Report, track: Track) -> Section:
     engine, totals, bound = track.engine, track.summary(), track.bound()
     points, known, panels = track.history.ending(track.point()), list(facts(totals, engine.fields.decides)), []
     if bound.value is None:
-        about = f"No bound applies: {bound.note}."
+        about = f"No bound: {bound.note}."
     else:
         about = f"Bound on the loss: {bound.name}, {bound.note}."
         known.append(("bound", shown(bound.value)))
@@ -97,7 +97,7 @@ def heaviest_paths(track: Track, count: int) -> Iterator[tuple[str, str]]:
         names = [legible(name, 40) for name in path[:PATH_EDGES]] + [f"… ({len(path):,} edges)"] * (
             len(path) > PATH_EDGES
         )
-        yield format(probability + 0, ".3g"), ",  ".join(names) or "ε"
+        yield format(probability, ".3g") if probability else "≈ 0", ",  ".join(names) or "ε"
 
 
 def picture(graph: Graph, S: Backend, edges: int | None) -> Panel:

@@ -19,7 +19,7 @@ from pkcore.report.history import heaviest
 from pkcore.report.sketch import EPSILON, GAP, Sketch, excerpt
 from pkcore.report.style import BLUE, FONT, GREY, INK, PALE, WIDTH, Panel, legible, number
 
-EXCERPT, MAPPED, CROWD, FAINT, MARGIN = 20, 10_000, 30, 0.005, 8
+EXCERPTS, MAPPED, CROWD, FAINT, MARGIN = (20, 12, 8), 10_000, 30, 0.005, 8
 SHADES = LinearSegmentedColormap.from_list("flow", [PALE, "#6f9fd3", BLUE])
 
 
@@ -30,7 +30,11 @@ def drawing(sketch: Sketch, edges: int | None, whole: int) -> Panel:
     if len(sketch.tails) > (edges or whole):
         if edges is None and (panel := overview(sketch)):
             return panel
-        sketch = excerpt(sketch, edges or EXCERPT)
+        entire = sketch
+        for count in [edges] if edges else EXCERPTS:  # the most that fit
+            sketch = excerpt(entire, count)
+            if max(np.divide(size_of(laid_out(sketch, "LR")), (1.2 * WIDTH, 5))) < 72:
+                break
     laid = laid_out(sketch, "LR")
     if size_of(laid)[0] > 1.5 * 72 * WIDTH and size_of(upright := laid_out(sketch, "TB"))[1] < 2 * 72 * WIDTH:
         laid = min(laid, upright, key=lambda laid: size_of(laid)[0])

@@ -8,7 +8,7 @@ import numpy as np
 from pkcore.protocols import Array
 
 POINTS, FEWEST_POINTS, WORK = 256, 16, 2**21
-INPUTS = 256
+INPUTS = 2**17
 """A point keeps the marginals of only so many inputs, the heaviest."""
 LARGEST = 1e300
 """An axis needs some room beyond its values."""

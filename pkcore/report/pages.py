@@ -93,15 +93,23 @@ def strips(section: Section) -> Iterator[Panel]:
         yield panel._replace(height=min(TALLEST, panel.height * min(1, WIDTH / panel.width)))
     if section.paths:
         yield words("Heaviest paths", 11, above=0.15, weight="bold", color=INK)
-        yield from (words(f"{chance}:  {path}", color=INK) for chance, path in section.paths)
+        yield from (words(path, lead=chance, color=INK) for chance, path in section.paths)
     yield words("", above=0.2)
 
 
-def words(text: str, size: float = FONT, above: float = 0.02, width: float = WIDTH, **look: Any) -> Panel:
-    lines = textwrap.wrap(text, int((width - 0.5) * 72 / (0.58 * size)))
+def words(
+    text: str, size: float = FONT, above: float = 0.02, width: float = WIDTH, lead: str = "", **look: Any
+) -> Panel:
+    """`lead` stands in a column before the text."""
+    left = 0.25 + 0.9 * bool(lead)
+    lines = textwrap.wrap(text, int((width - left - 0.25) * 72 / (0.58 * size)))
     height = above + len(lines) * size * 1.4 / 72
-    place, look = (0.25 / width, 1 - above / height), {"color": GREY, "size": size, "va": "top"} | look
-    return Panel("", "", width, height, lambda figure: figure.text(*place, "\n".join(lines), **look))
+
+    def draw(figure: Any) -> None:
+        for x, part in ((0.25, lead), (left, "\n".join(lines))):
+            figure.text(x / width, 1 - above / height, part, **{"color": GREY, "size": size, "va": "top"} | look)
+
+    return Panel("", "", width, height, draw)
 
 
 def numbers(facts: list[tuple[str, str]], figure: Any) -> None:

@@ -22,15 +22,39 @@ from pkcore.protocols import Array
 from pkcore.report.history import INPUTS, History, Point, heaviest, plain
 
 KEYS = 3
+SLOW_TRIALS, SLOW_WORK = 20_000, 2**28
+"""A bound that costs far more than learning is followed for so many trials, or for so many edges in all of them."""
+SLOW_POINTS = 8
+"""Past that many points, such a bound is taken only at each such one."""
 
 
 class Track:
     """One key's learner."""
 
-    def __init__(self, model: Model, key: bytes, rule: Sequence[str] | None) -> None:
+    def __init__(self, model: Model, key: bytes, rule: Sequence[str] | None, whole: bool) -> None:
         self.engine, self.key = model.engine, key
         self.guarantees, self.observed = Guarantees(model, rule=rule), 0
-        self.history = History(self.point(), self.engine.graph.cost)
+        cost = max(self.engine.graph.cost, len(self.engine.graph.inputs))
+        limited = not whole and self.engine.origin.scalar_dtype is np.float64
+        self.allowed, self.slow = min(SLOW_TRIALS, SLOW_WORK // cost) if limited else math.inf, 0
+        self.ended: Bound | None = None
+        self.history = History(self.point(), cost)
+
+    def observe(self, trials: Trials, rows: Array) -> None:
+        if self.ended:
+            return
+        batch, n = trials.batch, len(self.engine.graph.inputs)
+        if not self.guarantees.takes_many(trials):
+            self.slow += len(rows)
+        elif n > 100:  # its sweeps are dense
+            self.slow += int((100 * (batch.x_ends[rows + 1] - batch.x_ends[rows]) < n)[batch.feedback[rows]].sum())
+        if self.slow > self.allowed:
+            self.ended = Bound(
+                "", None, "it is slow, and was followed only part of the way; --whole-bound follows it all"
+            )
+            return
+        self.guarantees.follow(trials, rows)
+        self.observed += int(batch.feedback[rows].sum())
 
     def summary(self) -> Summary:
         self.engine.select(self.key)
@@ -40,9 +64,13 @@ class Track:
     def bound(self) -> Bound:
         """The tightest, or else why there is none."""
         self.engine.select(self.key)
+        if self.ended:
+            return self.ended
         if self.observed != self.engine.now.totals.counts[WITH_FEEDBACK]:
             return Bound("", None, "the learner has had trials that this report did not see")
         bounds = [bound for bound in self.guarantees.bounds() if not bound.equality]
+        if all(bound.value is None for bound in bounds):  # a hypothesis that has failed stays so
+            self.ended = next(iter(bounds), None)
         met = [bound for bound in bounds if not math.isnan(plain(bound.value))]
         unmet = next((bound.note for bound in bounds if bound.value is None), "none is finite")
         return min(met, key=lambda bound: plain(bound.value), default=Bound("", None, unmet))
@@ -57,10 +85,15 @@ class Track:
         """By edge of the plan. Reading the marginals leaves them behind."""
         return self.engine.now.reader.flow.astype(float) if len(self.marginals()) else None
 
-    def point(self) -> Point:
+    def point(self, bounded: bool = True) -> Point:
         totals, marginals = self.summary(), self.marginals()
-        at, numbers = heaviest(marginals, INPUTS), map(plain, (totals.loss, totals.best_loss, self.bound().value))
-        return Point(totals.trials, totals.with_feedback, *numbers, at, marginals[at])  # type: ignore[arg-type, call-arg]
+        at = heaviest(marginals, INPUTS) if len(marginals) > INPUTS else np.arange(len(marginals))
+        loss, best, bound = map(plain, (totals.loss, totals.best_loss, self.bound().value if bounded else None))
+        return Point(totals.trials, totals.with_feedback, loss, best, bound, at, marginals[at])
+
+    def next_point(self) -> Point:
+        count = len(self.history.points)
+        return self.point(not self.slow or count < SLOW_POINTS or count % SLOW_POINTS == 0)
 
 
 class Report:
@@ -77,15 +110,17 @@ class Report:
         title: str | None = None,
         keys: Iterable[Any] | None = None,
         rule: Sequence[str] | None = None,
+        whole_bound: bool = False,
         edges: int | None = None,
         top: int = 5,
     ) -> None:
         self.model, self.title, self.rule, self.edges, self.top = model, title, rule, edges, top
         Guarantees(model, rule=rule)  # a wrong rule is refused before any trial
+        self.whole_bound = whole_bound
         self.tracks: dict[bytes, Track] = {}
         self.room = KEYS if keys is None else 0
         for key in keys or ():
-            self.tracks[name_of(key)] = Track(model, name_of(key), rule)
+            self.tracks[name_of(key)] = Track(model, name_of(key), rule, whole_bound)
         self.total = Point(0, 0, 0.0)
         self.together = History(self.total)
         """All keys' trials that came through here."""
@@ -119,7 +154,7 @@ class Report:
             if key not in self.tracks:
                 if len(self.tracks) >= self.room:
                     return
-                self.tracks[key] = Track(self.model, key, self.rule)
+                self.tracks[key] = Track(self.model, key, self.rule, self.whole_bound)
 
     @contextmanager
     def recording(self) -> Iterator[None]:
@@ -148,7 +183,7 @@ class Recorder:
             (track, np.full(count, key == NO_KEY) if keys is None else keys == np.array(key, object))
             for key, track in report.tracks.items()
         ]
-        histories = [(track.history, track.point, own) for track, own in owners]
+        histories = [(track.history, track.next_point, own) for track, own in owners]
         histories += [] if keys is None else [(report.together, lambda: report.total, np.ones(count, bool))]
         counted = [(history, point, np.flatnonzero(own & trials.batch.feedback)) for history, point, own in histories]
         while start < count:
@@ -168,8 +203,7 @@ class Recorder:
         count, total = len(answers.t), self.report.total
         for track, own in owners:
             if len(rows := start + np.flatnonzero(own[start : start + count])):
-                track.guarantees.follow(trials, rows)
-                track.observed += int(trials.batch.feedback[rows].sum())
+                track.observe(trials, rows)
         if trials.keys is not None:
             losses, late = answers.column("loss").tolist(), trials.late and trials.late.settles
             loss = total.loss + sum(losses if answers.out.loss.dtype.kind == "f" else map(plain, losses))

@@ -105,7 +105,7 @@ def of_tree(graph: Tree, by_name: Array) -> Sketch:
 def excerpt(sketch: Sketch, count: int) -> Sketch:
     """The heaviest edges, joined by gaps."""
     weight = np.where(sketch.labels >= 0, np.nan_to_num(sketch.flows), -1)  # named edges first
-    kept = np.sort(heaviest(weight, count))
+    kept = np.sort(heaviest(weight, min(count, int((weight > 0).sum()) or count)))
     part, gaps = sketch.only(kept), set()
     shown = {sketch.source, sketch.sink, *part.tails.tolist(), *part.heads.tolist()}
     for end, joined, backward in ((sketch.source, part.heads, False), (sketch.sink, part.tails, True)):

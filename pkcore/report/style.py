@@ -23,7 +23,7 @@ SETTINGS: dict[Any, Any] = {
     "axes.titleweight": "bold",
     "axes.titlesize": FONT + 1,
     "axes.formatter.useoffset": False,
-    "axes.formatter.limits": (-4, 8),
+    "axes.formatter.limits": (-4, 6),
     "grid.color": "#eceef1",
     "legend.frameon": False,
     "xtick.color": GREY,

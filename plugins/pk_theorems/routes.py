@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 from fractions import Fraction
+from functools import reduce
 
 import numpy as np
 
-from pkcore import Backend, Bound, Graph, Hindsight, Scalar, Trial
+from pkcore import Array, Backend, Batch, Bound, Graph, Hindsight, Scalar
 
 BEST = "against the best fixed path"
 CYCLIC = "the graph has cycles"
@@ -15,8 +16,8 @@ class Bayes:
     def __init__(self, graph: Graph, S: Backend) -> None:
         self.S, self.paths = S, Hindsight(graph, S)
 
-    def observe(self, trial: Trial) -> None:
-        self.paths.add(trial.at, np.array([-self.S.ln(self.S.weight(b)) for b in trial.x], self.S.scalar_dtype))
+    def observe_many(self, batch: Batch, rows: Array) -> None:
+        self.paths.add(batch, rows, factors=True)
 
     def bounds(self) -> Iterator[Bound]:
         one = self.S.number(1)
@@ -37,14 +38,18 @@ class Ranges:
         self.squares = self.widest = self.paths.zero
         self.outside = ""
 
-    def observe(self, trial: Trial) -> None:
+    def observe_many(self, batch: Batch, rows: Array) -> None:
         if self.graph.cyclic:
             return
-        self.paths.add(trial.at, trial.x)
-        B = self.paths.range(trial)
-        self.squares, self.widest = self.squares + B * B, self.S.larger(self.widest, B)
-        if not self.outside and len(outside := trial.x[(trial.x < 0) | (trial.x > 1)]):
-            self.outside = f"a loss of {outside[0]:.6g} lies outside [0, 1]"
+        self.paths.add(batch, rows)
+        B, start = self.paths.ranges(batch, rows), batch.x_ends[rows[0]]
+        self.squares += (B * B).sum()
+        self.widest = reduce(self.S.larger, B if B.dtype.hasobject else [B.max()], self.widest)
+        if not self.outside:
+            x = batch.x[start : batch.x_ends[rows[-1] + 1]]
+            places = start + np.flatnonzero((x < 0) | (x > 1))
+            for place in places[np.isin(batch.x_ends.searchsorted(places, "right") - 1, rows)][:1]:
+                self.outside = f"a loss of {batch.x[place]:.6g} lies outside [0, 1]"
 
 
 class Hedge(Ranges):
