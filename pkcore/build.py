@@ -140,14 +140,16 @@ def renamed(made: Network | Expression, inputs: list[str]) -> Network | Expressi
 
 def described(spec: str) -> Description:
     """What a family or a file's reader makes of the spec."""
-    endings = registry().names("format")
-    matches = [ending for ending in endings if spec.lower().endswith(ending)]
-    if spec.partition(":")[0].strip() in registry().names("graph") or not (matches or os.path.exists(spec)):
+    name, known = spec.partition(":")[0].strip(), registry()
+    family = not {*name} & {*"./\\"} and known.has("graph", name)  # a file's name need not load every plugin
+    ending = None if family else known.ending("format", spec)
+    if family or not (ending or os.path.exists(spec)):
         return specs.bound("graph", spec)()  # type: ignore[no-any-return]
-    if not matches:
-        raise UsageError(f"{spec} is of no known format; a graph's file ends in {listing(endings)}")
+    if ending is None:
+        endings = listing(known.names("format"), 20)
+        raise UsageError("\n".join([f"{spec} is of no known format; a graph's file ends in {endings}", *known.broken.values()]))
     try:
-        return registry().find("format", max(matches, key=len))(Path(spec))  # type: ignore[no-any-return]
+        return known.find("format", ending)(Path(spec))  # type: ignore[no-any-return]
     except OSError as error:
         raise UsageError(f"cannot read {spec}: {error.strerror}") from None
     except DataError as error:

@@ -39,7 +39,7 @@ class Guarantees:
         self.theorem: Theorem | None = None
         spec = learner or model.settings["learner"]
         name = spec.partition(":")[0].strip() if isinstance(spec, str) else model.name
-        if not isinstance(spec, str) or name not in registry().names("theorem"):
+        if not isinstance(spec, str) or not registry().has("theorem", name):
             if learner or rule is not None:
                 raise UsageError(f"no theorem is registered for {name}")
             self.unmet = f"none is registered for {name}"

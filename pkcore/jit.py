@@ -4,7 +4,8 @@ import os
 import threading
 import warnings
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextvars import ContextVar
 from functools import wraps
 from typing import Any, TypeVar, cast
 
@@ -18,6 +19,19 @@ PATIENCE = 30_000
 
 warm: set[object] = set()
 """The calls that this process has already compiled, so that others like them need not wait."""
+
+
+mode: ContextVar[str | None] = ContextVar("mode", default=None)
+
+
+@contextmanager
+def forced(choice: str) -> Iterator[None]:
+    """Overrides PK_COMPILE for what is made in here."""
+    token = mode.set(choice)
+    try:
+        yield
+    finally:
+        mode.reset(token)
 
 
 def outline(value: object) -> Iterator[object]:
@@ -45,7 +59,7 @@ class Tiered:
         self.function = function
         self.compiled: Callable[..., Any] | None = None
         choices = {"auto": PATIENCE, "always": -1, "never": np.inf}
-        if (choice := os.environ.get("PK_COMPILE", "auto")) not in choices:
+        if (choice := mode.get() or os.environ.get("PK_COMPILE", "auto")) not in choices:
             raise UsageError("PK_COMPILE must be auto, always or never")
         self.patience = choices[choice]
         self.brief = self.patience / 10

@@ -33,6 +33,7 @@ KINDS = {
     "reader": "pk_readers",
     "theorem": "pk_theorems",
 }
+FILE_KINDS = ("format", "writer", "reader")
 OWN, FILE = "pkcore", ""
 
 
@@ -80,13 +81,16 @@ class Registry:
     @property
     def entries(self) -> list[Entry]:
         """Of every plugin, all of which this imports."""
+        self.load_all()
+        return self.loaded
+
+    def load_all(self) -> None:
         if not self.complete:
             from importlib.metadata import entry_points
 
             self.complete = True
             for point in sorted(entry_points(group="pk"), key=lambda point: point.value):
                 self.install(Plugin(point.module, point.dist.name if point.dist else point.name, point.module))
-        return self.loaded
 
     def install(self, plugin: Plugin) -> None:
         if plugin not in self.plugins:
@@ -171,15 +175,20 @@ def registered(plugin: Plugin, module: ModuleType) -> list[Entry]:
         for name, target in factories.items()
     ]
     for kind, name, _, target in entries:
-        if not (isinstance(name, str) and (isinstance(target, str) or callable(target) or kind == "theorem")):
+        if not (isinstance(name, str) and (isinstance(target, str) or callable(target))):
             raise UsageError(f"{KINDS[kind]} must map names to factories, and maps {name!r} to {target!r}")
+        if kind in FILE_KINDS and not re.fullmatch(r"\.[^A-Z:]+", name):
+            raise UsageError(f"{KINDS[kind]} takes the end of a file's name in lower case, such as '.csv', not {name!r}")
+        if kind not in FILE_KINDS and not re.fullmatch(r"[\w+-]+", name):
+            raise UsageError(f"no spec can name its {kind} {name!r}; use letters, digits, - and _")
     if not entries and plugin.package != OWN:
         raise UsageError("it registers nothing; it needs a function such as pk_learners, marked with @pkcore.hookimpl")
     return entries
 
 
 def cause(error: BaseException) -> str:
-    return str(error) if isinstance(error, UsageError) else f"{type(error).__name__}: {error}"
+    text = str(error) if isinstance(error, UsageError) else f"{type(error).__name__}: {error}"
+    return "; ".join([text, *getattr(error, "__notes__", ())])
 
 
 def clash(rivals: list[Entry]) -> str:

@@ -11,6 +11,8 @@ from pkcore.errors import DataError, UsageError, listing, suggestion
 from pkcore.numbers.literals import rational
 from pkcore.registry import registry
 
+TYPES = {int: "a whole number", float: "a number", Fraction: "a number", str: "text", Path: "a file"}
+
 
 class Parameter(NamedTuple):
     name: str
@@ -18,6 +20,10 @@ class Parameter(NamedTuple):
     default: Any
     help: str
     """The text in `Annotated[kind, "text"]`."""
+
+    def __str__(self) -> str:
+        default = "required" if self.required else "optional" if self.default is None else f"default {self.default}"
+        return f"{' or '.join(self.choices) or TYPES.get(self.kind, 'text')}; {default}. {self.help}".rstrip()
 
     @property
     def required(self) -> bool:
@@ -48,11 +54,13 @@ def parameters(factory: Callable[..., Any]) -> dict[str, Parameter]:
     found = {}
     for name, p in inspect.signature(factory, eval_str=True).parameters.items():
         if p.kind is p.KEYWORD_ONLY:
-            kind, text = type(p.default) if p.annotation is p.empty else p.annotation, ""
-            if get_origin(kind) is Annotated:
-                kind, text, *_ = get_args(kind)
-            if type(None) in get_args(kind):
-                kind = next(each for each in get_args(kind) if each is not type(None))
+            guess = str if p.default is p.empty or p.default is None else type(p.default)
+            kind, text = guess if p.annotation is p.empty else p.annotation, ""
+            while get_origin(kind) is Annotated or type(None) in get_args(kind):
+                if get_origin(kind) is Annotated:
+                    kind, text, *_ = get_args(kind)
+                else:
+                    kind = next(each for each in get_args(kind) if each is not type(None))
             found[name.replace("_", "-")] = Parameter(name, kind, p.default, str(text))
     return found
 

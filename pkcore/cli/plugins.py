@@ -2,37 +2,121 @@
 
 import inspect
 import sys
+import textwrap
+from enum import StrEnum
+from itertools import groupby
+from typing import Annotated
 
 import typer
+from typer import Argument, Option
 
 from pkcore import specs
-from pkcore.errors import UsageError
-from pkcore.registry import KINDS, registry
+from pkcore.cli import with_plugins
+from pkcore.errors import UsageError, suggestion
+from pkcore.registry import KINDS, Entry, clash, registry
 
-app = typer.Typer(help="See what is installed.", no_args_is_help=True)
+app = typer.Typer(help="List, write and check plugins.", no_args_is_help=True)
+
+
+class Kind(StrEnum):
+    learner = "learner"
+    graph = "graph"
+    semiring = "semiring"
+    backend = "backend"
+    loss = "loss"
+    format = "format"
 
 
 @app.command("list")
-def list_plugins() -> None:
-    """List the backends, graph families, learners and file formats, with their parameters.
+@with_plugins
+def list_plugins(
+    name: Annotated[str | None, Argument(metavar="[NAME]", help="Show all the help of this one.")] = None,
+) -> None:
+    """List the backends, graph families, learners, losses and file formats, with their parameters.
 
     \b
-    Example:
+    Examples:
       pk plugins list
+      pk plugins list hedge
     """
-    faults: list[str] = []
-    for kind in KINDS:
-        print(f"{kind}s")
-        for entry in sorted((entry for entry in registry().entries if entry.kind == kind), key=lambda e: e.name):
+    known = registry()
+    entries = sorted((e for e in known.entries if name in (None, e.name)), key=lambda e: e.name)
+    faults = list(known.broken.values())
+    if not entries:
+        hint = suggestion(name or "", sorted({entry.name for entry in known.entries}))
+        raise UsageError("\n".join([f"nothing is called {name!r}; {hint}", *faults]))
+    for kind, hook in KINDS.items():
+        if chosen := [entry for entry in entries if entry.kind == kind]:
+            print(hook.removeprefix("pk_"))
+        for entry in chosen:
+            if len(rivals := known.rivals(entry)) > 1:
+                faults.append(clash(rivals))
             try:
-                factory = entry.load()
+                print(described(entry, whole=name is not None))
             except UsageError as error:
                 faults.append(str(error))
-                continue
-            parameters = [key if p.required else f"[{key}]" for key, p in specs.parameters(factory).items()]
-            summary = (inspect.getdoc(factory) or "").partition("\n")[0]
-            print(
-                f"  {entry.name}{':' * bool(parameters)}{','.join(parameters)}  ({entry.plugin.name})\n      {summary}"
-            )
-    for fault in [*registry().broken.values(), *faults]:
+    for fault in dict.fromkeys(faults):
         print(f"pk: {fault}", file=sys.stderr)
+
+
+def described(entry: Entry, whole: bool) -> str:
+    parameters, text = specs.parameters(factory := entry.load()), inspect.getdoc(factory) or ""
+    keys = ",".join(key if p.required else f"[{key}]" for key, p in parameters.items())
+    lines = [text, *(f"{key}: {p}" for key, p in parameters.items())] if whole else [text.partition("\n")[0]]
+    head = f"  {entry.name}{':' * bool(keys)}{keys}  ({entry.plugin.name})"
+    return "\n".join([head, *(textwrap.indent(line, " " * 6) for line in lines if line)])
+
+
+@app.command()
+def new(
+    name: Annotated[str, Argument(metavar="NAME", help="Of the folder, and of what it registers.")],
+    kind: Annotated[Kind, Option(help="What the plugin adds.")] = Kind.learner,
+) -> None:
+    """Write ./NAME, an installable plugin with a working example and its tests.
+
+    \b
+    Examples:
+      pk plugins new prod
+      pk plugins new ladder --kind graph
+    """
+    from pkcore.scaffold import write
+
+    for path in write(name, kind):
+        print(path)
+    print(f"Next: pip install -e ./{name} && pk plugins check {name}", file=sys.stderr)
+
+
+@app.command()
+@with_plugins
+def check(
+    name: Annotated[
+        str | None, Argument(metavar="[NAME]", help="A plugin, a FILE.py or one spec; by default, all there are.")
+    ] = None,
+    compiled: Annotated[bool, Option("--compiled", help="Also compile each learner, which is slow.")] = False,
+) -> None:
+    """Run the conformance suite. A failure shows a small counter-example, and gives the exit status 3.
+
+    \b
+    Examples:
+      pk plugins check bayes
+      pk plugins check hedge:eta=2
+    """
+    from pkcore.conformance import Nonconforming, checks
+
+    passed = failed = 0
+    for subject, group in groupby(checks(name, compiled=compiled), lambda each: each.subject):
+        print(subject)
+        shown: set[str] = set()
+        for each in group:
+            try:
+                if each():
+                    passed += 1
+                    print(f"  ok    {each.claim}", flush=True)
+            except Nonconforming as error:
+                failed += 1
+                why = "for the same reason" if str(error) in shown else str(error)
+                print(f"  FAIL  {each.claim}\n{textwrap.indent(why, ' ' * 8)}", flush=True)
+                shown.add(why)
+    print(f"{passed} passed, {failed} failed")
+    if failed:
+        raise typer.Exit(3)

@@ -90,10 +90,10 @@ def reader_for(path: Path, format: str | None) -> Callable[..., Any] | None:
     name = f".{format.lstrip('.')}".lower() if format else path.name.lower().removesuffix(".gz")
     if name == "-" or name.endswith(JSON):
         return None
-    endings = registry().names("reader")
-    if matches := [ending for ending in endings if name.endswith(ending)]:
-        return registry().find("reader", max(matches, key=len))
+    if ending := registry().ending("reader", name):
+        return registry().find("reader", ending)
     if format:
+        endings = registry().names("reader")
         raise UsageError(f"unknown --format {format!r}; {suggestion(format, (e[1:] for e in (JSON[0], *endings)))}")
     return None
 

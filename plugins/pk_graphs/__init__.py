@@ -17,3 +17,9 @@ def pk_graphs() -> dict[str, str]:
 @hookimpl
 def pk_formats() -> dict[str, str]:
     return {".regex": "pk_graphs.regex:read"}
+
+
+PK_EXAMPLES = {
+    "graph": ["regex:a(b+c)^2+1", "regex:a*b", "dual:tree:depth=2", "choose:n=4,k=2", "tree:depth=2"],
+    "format": [".regex:a(b+c)\n"],
+}

@@ -15,3 +15,6 @@ def pk_learners() -> dict[str, str]:
         for module, names in modules.items()
         for name in names.split()
     }
+
+
+PK_EXAMPLES = {"learner": ["hedge", "hedge:eta=1", "hedge:beta=1/2,depth=1"]}
