@@ -147,7 +147,9 @@ def described(spec: str) -> Description:
         return specs.bound("graph", spec)()  # type: ignore[no-any-return]
     if ending is None:
         endings = listing(known.names("format"), 20)
-        raise UsageError("\n".join([f"{spec} is of no known format; a graph's file ends in {endings}", *known.broken.values()]))
+        raise UsageError(
+            "\n".join([f"{spec} is of no known format; a graph's file ends in {endings}", *known.broken.values()])
+        )
     try:
         return known.find("format", ending)(Path(spec))  # type: ignore[no-any-return]
     except OSError as error:

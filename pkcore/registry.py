@@ -178,7 +178,9 @@ def registered(plugin: Plugin, module: ModuleType) -> list[Entry]:
         if not (isinstance(name, str) and (isinstance(target, str) or callable(target))):
             raise UsageError(f"{KINDS[kind]} must map names to factories, and maps {name!r} to {target!r}")
         if kind in FILE_KINDS and not re.fullmatch(r"\.[^A-Z:]+", name):
-            raise UsageError(f"{KINDS[kind]} takes the end of a file's name in lower case, such as '.csv', not {name!r}")
+            raise UsageError(
+                f"{KINDS[kind]} takes the end of a file's name in lower case, such as '.csv', not {name!r}"
+            )
         if kind not in FILE_KINDS and not re.fullmatch(r"[\w+-]+", name):
             raise UsageError(f"no spec can name its {kind} {name!r}; use letters, digits, - and _")
     if not entries and plugin.package != OWN:

@@ -16,9 +16,9 @@ from pathlib import Path
 from typing import Any
 
 from pkcore import build, jit, specs
-from pkcore.conformance import families, files, learners, semirings
+from pkcore.conformance import families, files, learners, losses, semirings
 from pkcore.conformance.findings import Inapplicable, Nonconforming, complaint, require
-from pkcore.errors import PkError, UsageError, suggestion
+from pkcore.errors import UsageError, suggestion
 from pkcore.model import Model
 from pkcore.protocols import Graph
 from pkcore.registry import FILE_KINDS, Entry, Plugin, cause, clash, load_file, registry
@@ -57,7 +57,11 @@ def checks(name: str | None = None, *, compiled: bool = False) -> list[Check]:
     """
     known = registry()
     plugins = [load_file(name)] if name and name.endswith(".py") else plugins_called(name)
-    found = [Check(f"plugin {p.name}", "it loads", partial(require, False, known.broken[p])) for p in plugins if p in known.broken]
+    found = [
+        Check(f"plugin {p.name}", "it loads", partial(require, False, known.broken[p]))
+        for p in plugins
+        if p in known.broken
+    ]
     subjects = [(entry, None) for entry in known.entries if entry.plugin in plugins]
     given = subjects or [(e, name) for e in known.entries if name and e.name == name.partition(":")[0]]
     if not (found or given):
@@ -145,3 +149,5 @@ def tests(entry: Entry, spec: str, compiled: bool) -> Tests:
         yield from families.tests(spec)
     elif entry.kind == "backend":
         yield from semirings.tests(spec)
+    elif entry.kind == "loss":
+        yield from losses.tests(spec, compiled)

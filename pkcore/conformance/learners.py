@@ -15,6 +15,7 @@ from pkcore import build, jit
 from pkcore.conformance.findings import TOLERANCE, Inapplicable, Nonconforming, require, require_same, shrunk
 from pkcore.conformance.paths import check_weights
 from pkcore.errors import DataError, Full, OutOfRange, UsageError
+from pkcore.guarantees import Guarantees
 from pkcore.learning.rows import ABSENT
 from pkcore.learning.trials import trial_of
 from pkcore.model import Model
@@ -110,7 +111,9 @@ def attempt(model: Model, trial: Trial) -> bool:
     now = model.engine.now
     with suppress(DataError, Full, OutOfRange), jit.scope(now.S), np.errstate(all="ignore"):
         prediction = np.zeros(max(1, now.fields.symbols), now.S.scalar_dtype)
-        now.learner.attempt(now.S, now.graph.plan, trial_of(model.engine.converted(model.single(trial).batch), 0), prediction)
+        now.learner.attempt(
+            now.S, now.graph.plan, trial_of(model.engine.converted(model.single(trial).batch), 0), prediction
+        )
     return True
 
 
@@ -217,6 +220,20 @@ def backends_agree(case: Case, trials: list[Trial]) -> None:
                 raise
 
 
+def keeps_its_bounds(case: Case, trials: list[Trial]) -> None:
+    """its theorems hold"""
+    guarantees = Guarantees(model := case.model())
+    for trial in trials:
+        if "refusal" not in answer(model, trial):
+            guarantees.observe(trial)
+    if not (bounds := [bound for bound in guarantees.bounds() if bound.value is not None]):
+        raise Inapplicable("none applies")
+    for bound in bounds:
+        loss, most = float(model.summary(regret=False).loss), float(bound.value)
+        gap = abs(loss - most) if bound.equality else loss - most
+        require(gap <= TOLERANCE * (1 + abs(most)), f"the loss is {loss}, and {bound.name} gives {most}")
+
+
 def compiles(case: Case, trials: list[Trial]) -> None:
     """compiled code gives the same bits"""
     with jit.forced("always"):
@@ -236,6 +253,7 @@ LAWS: list[Law] = [
     takes_late_feedback,
     takes_sparse_trials,
     backends_agree,
+    keeps_its_bounds,
 ]
 
 

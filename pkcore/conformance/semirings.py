@@ -92,7 +92,12 @@ def arithmetic(S: Any) -> None:
         with suppress(DataError):  # a backend may refuse what is irrational
             got |= {"power(a, b)": S.power(x, y), "exp(−b)": S.exp(-y)}
         got = {name: shown(S, weight) for name, weight in got.items()}
-        got |= {"ratio(a, b)": S.ratio(a, b), "ln(a)": S.ln(a), "larger(a, b)": S.larger(x, y), "less(a, b)": S.less(a, b)}
+        got |= {
+            "ratio(a, b)": S.ratio(a, b),
+            "ln(a)": S.ln(a),
+            "larger(a, b)": S.larger(x, y),
+            "less(a, b)": S.less(a, b),
+        }
         want = {"a + b": p + q, "a × b": p * q, "a / b": p / q, "power(a, b)": p**q, "exp(−b)": math.exp(-q)}
         want |= {"ratio(a, b)": p / q, "ln(a)": math.log(p), "larger(a, b)": max(p, q), "less(a, b)": p < q}
         require_same(f"for a = {p}, b = {q}", got, {name: want[name] for name in got}, TOLERANCE)
