@@ -118,11 +118,11 @@ class Registry:
         return bool(self.claims(kind, name))
 
     def ending(self, kind: str, file: str | os.PathLike[str]) -> str | None:
-        """The longest end of the file's name that is registered, such as ".fst.txt"."""
+        """The longest end of the file's name that is registered, such as ".fst.txt". The built-in ones come first."""
         name = os.path.basename(file).lower()
-        return next(
-            (name[dot.start() :] for dot in re.finditer(r"\.", name) if self.has(kind, name[dot.start() :])), None
-        )
+        ends = [name[dot.start() :] for dot in re.finditer(r"\.", name)]
+        first = {entry.name for entry in self.loaded if entry.kind == kind and not entry.plugin.foreign}
+        return next(filter((first if first.intersection(ends) else self.names(kind)).__contains__, ends), None)
 
     def find(self, kind: str, name: str) -> Callable[..., Any]:
         found = self.claims(kind, name)

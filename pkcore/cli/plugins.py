@@ -64,7 +64,7 @@ def described(entry: Entry, whole: bool) -> str:
     keys = ",".join(key if p.required else f"[{key}]" for key, p in parameters.items())
     lines = [text, *(f"{key}: {p}" for key, p in parameters.items())] if whole else [text.partition("\n")[0]]
     head = f"  {entry.name}{':' * bool(keys)}{keys}  ({entry.plugin.name})"
-    return "\n".join([head, *(textwrap.indent(line, " " * 6) for line in lines if line)])
+    return "\n".join([head, *(textwrap.indent(line, " " * 6) for line in lines if line.strip())])
 
 
 @app.command()

@@ -33,6 +33,7 @@ class Rule:
     """Whether each update multiplies the prior, and not the current weights. A rate that changes needs this."""
 
     def __init_subclass__(cls) -> None:
+        cls.__doc__ = cls.__doc__ or " "  # or a dataclass would have its signature for its help
         dataclasses.dataclass(cls, kw_only=True, eq=False)
 
     def start(self, paths: Paths) -> None:
