@@ -7,6 +7,7 @@ import pytest
 from pkcore.conformance import Nonconforming, checks
 from pkcore.registry import registry
 
+BUILT_IN = checks("pkcore")
 PRELUDE = """
 import itertools, math, random
 from typing import NamedTuple
@@ -312,9 +313,9 @@ def plugin(tmp_path):
     registry.cache_clear()
 
 
-@pytest.mark.parametrize("name", sorted({check.subject for check in checks("pkcore")}))
-def test_the_built_in_plugins_conform(name, built_in=checks("pkcore")):  # noqa: B008
-    assert any([check() for check in built_in if check.subject == name])  # noqa: C419  (all of them must run)
+@pytest.mark.parametrize("subject", dict.fromkeys(check.subject for check in BUILT_IN))
+def test_the_built_in_plugins_conform(subject):
+    assert sum(check() for check in BUILT_IN if check.subject == subject)
 
 
 def test_the_learner_that_the_broken_ones_change_conforms(plugin):

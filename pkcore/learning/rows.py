@@ -152,11 +152,13 @@ class RowReader:
         (x, x_ends, at, at_ends), width = self.read(rows), len(self.inputs)
         if not len(at) and len(x) == len(rows) * width:
             return x.reshape(len(rows), width)
-        table = np.full((len(rows), width), self.S.number(0), self.S.scalar_dtype)
+        table = np.empty((len(rows), width), self.S.scalar_dtype)
+        table.fill(self.S.ratio(self.S.zero, self.S.one))  # a bare semiring's zero and one need not be 0 and 1
         lengths, named = np.diff(x_ends), np.diff(at_ends)
         by_name = np.repeat(named > 0, lengths)
         table[np.repeat(np.arange(len(rows)), named), at] = x[by_name]
         table[lengths > named] = x[~by_name].reshape(-1, width)
         if not isinstance(rows, Table):
-            table[[row is ABSENT for row in rows]] = self.S.number(absent)
+            filler = np.fromiter([self.S.ratio(self.S.one if absent else self.S.zero, self.S.one)], table.dtype)
+            table[[row is ABSENT for row in rows]] = filler
         return table

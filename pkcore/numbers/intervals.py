@@ -132,6 +132,8 @@ class Intervals:
         return self.recent(literal) if type(literal) in (str, int, float) else self.literal(literal)
 
     def literal(self, literal: object) -> Scalar:
+        if isinstance(literal, Ball):
+            return literal
         q = fmpq(*quotient(literal))
         if ctx.prec == self.bits:
             return known(q, Literal)
