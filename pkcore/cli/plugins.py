@@ -3,9 +3,8 @@
 import inspect
 import sys
 import textwrap
-from enum import StrEnum
 from itertools import groupby
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 from typer import Argument, Option
@@ -18,13 +17,7 @@ from pkcore.registry import KINDS, Entry, clash, registry
 app = typer.Typer(help="List, write and check plugins.", no_args_is_help=True)
 
 
-class Kind(StrEnum):
-    learner = "learner"
-    graph = "graph"
-    semiring = "semiring"
-    backend = "backend"
-    loss = "loss"
-    format = "format"
+Kind = Literal["learner", "graph", "semiring", "backend", "loss", "format"]
 
 
 @app.command("list")
@@ -70,7 +63,7 @@ def described(entry: Entry, whole: bool) -> str:
 @app.command()
 def new(
     name: Annotated[str, Argument(metavar="NAME", help="Of the folder, and of what it registers.")],
-    kind: Annotated[Kind, Option(help="What the plugin adds.")] = Kind.learner,
+    kind: Annotated[Kind, Option(help="What the plugin adds.")] = "learner",
 ) -> None:
     """Write ./NAME, an installable plugin with a working example and its tests.
 

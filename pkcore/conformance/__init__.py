@@ -62,7 +62,7 @@ def checks(name: str | None = None, *, compiled: bool = False) -> list[Check]:
         for p in plugins
         if p in known.broken
     ]
-    subjects = [(entry, None) for entry in known.entries if entry.plugin in plugins]
+    subjects: list[tuple[Entry, str | None]] = [(entry, None) for entry in known.entries if entry.plugin in plugins]
     given = subjects or [(e, name) for e in known.entries if name and e.name == name.partition(":")[0]]
     if not (found or given):
         names = {*(p.package for p in known.plugins if p.package), *(entry.name for entry in known.entries)}
@@ -80,7 +80,9 @@ def checks_of(entry: Entry, spec: str | None, compiled: bool) -> Iterator[Check]
         return
     for example in chosen:
         subject = f"{entry.kind} {entry.name if entry.kind in FILE_KINDS else example}"
-        first = [(registers, partial(registers, entry))] if example is chosen[0] else []
+        first: list[tuple[Any, Callable[[], None]]] = (
+            [(registers, partial(registers, entry))] if example is chosen[0] else []
+        )
         yield from (Check(subject, claim(law), test) for law, test in (*first, *tests(entry, example, compiled)))
 
 

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pkcore import build, jit
-from pkcore.conformance.findings import TOLERANCE, Inapplicable, Nonconforming, require, require_same, shrunk
+from pkcore.conformance.findings import TOLERANCE, Inapplicable, Nonconforming, plain, require, require_same, shrunk
 from pkcore.conformance.paths import check_weights
 from pkcore.errors import DataError, Full, OutOfRange, UsageError
 from pkcore.guarantees import Guarantees
@@ -22,7 +22,8 @@ from pkcore.model import Model
 from pkcore.protocols import Graph
 from pkcore.simulation import simulated
 
-Trial = Answer = dict[str, Any]
+Trial = dict[str, Any]
+Answer = dict[str, Any]
 TRIALS = 6
 GRAPHS: dict[str, dict[str, Any]] = {
     "experts:n=2": {},
@@ -229,7 +230,7 @@ def keeps_its_bounds(case: Case, trials: list[Trial]) -> None:
     if not (bounds := [bound for bound in guarantees.bounds() if bound.value is not None]):
         raise Inapplicable("none applies")
     for bound in bounds:
-        loss, most = float(model.summary(regret=False).loss), float(bound.value)
+        loss, most = float(model.summary(regret=False).loss), plain(bound.value)
         gap = abs(loss - most) if bound.equality else loss - most
         require(gap <= TOLERANCE * (1 + abs(most)), f"the loss is {loss}, and {bound.name} gives {most}")
 
