@@ -1,5 +1,7 @@
 """Online learning over all the paths of a graph, with one weight per edge. This is the whole public API."""
 
+from typing import TYPE_CHECKING
+
 from pkcore.arrays import transient
 from pkcore.build import Dual, backend, described, graph
 from pkcore.digraphs.edges import EdgeList, attributed
@@ -43,6 +45,18 @@ from pkcore.protocols import (
 from pkcore.report.record import Report
 from pkcore.trees.expression import Builder, Expression, named_by_input
 from pkcore.trees.tree import Tree
+
+if TYPE_CHECKING:
+    from pkcore.verification import verify
+else:
+
+    def __getattr__(name):
+        if name != "verify":
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        from pkcore.verification import verify  # which loads flint and mpmath
+
+        return verify
+
 
 __all__ = [
     "EPSILON",
@@ -113,5 +127,6 @@ __all__ = [
     "suggestion",
     "tally",
     "transient",
+    "verify",
     "write",
 ]

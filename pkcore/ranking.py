@@ -55,7 +55,7 @@ def top(S: Backend, graph: Graph, W: Weights, k: int) -> list[tuple[list[str], S
         waiting, arrivals = [(0.0, 0, first)], count(1)
         while waiting and len(ranked) < k:
             branch = heapq.heappop(waiting)[-1]
-            edges, others = completed(S, branch, steps)
+            edges, others = completed(R.S, branch, steps)  # intervals order a tie by their midpoints
             names = [graph.edges[label] for label in graph.labels[edges].tolist() if label >= 0]
             ranked.append((names, S.ratio(branch.weight, G.total(S, W))))
             for other in others:

@@ -1,0 +1,55 @@
+"""`pk verify` on a cluster. Keys are independent, and a key's check is a pure function of its lines."""
+
+import threading
+from collections import deque
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from pkcore.model import Model
+from pkcore.parallel.cluster import threads
+from pkcore.parallel.tasks import job_of, stream_for
+from pkcore.stream.wire import Wire
+from pkcore.verification import Outcome, checked
+from pkcore.verification.job import Entry, Job, Terms
+from pkcore.verification.log import Part
+
+TASK_LINES, TASK_BYTES = 200, 2**20
+LARGEST_KEY = 2**25
+"""A key whose lines take more bytes is checked by the client, from its disk, so that no process holds them."""
+
+
+def check_keys(description: bytes, terms: Terms, keys: list[list[Entry]]) -> list[Outcome]:
+    model = stream_for(description, threading.get_ident()).model
+    return [checked(Job(Model(model.given, **model.settings), terms, entries)) for entries in keys]
+
+
+def bundles(parts: Iterable[Part]) -> Iterator[list[Part]]:
+    """Small keys go together."""
+    bundle: list[Part] = []
+    for part in parts:
+        if bundle and part.size > LARGEST_KEY:
+            yield bundle
+            bundle = []
+        bundle.append(part)
+        if sum(map(len, bundle)) >= TASK_LINES or sum(each.size for each in bundle) >= TASK_BYTES:
+            yield bundle
+            bundle = []
+    if bundle:
+        yield bundle
+
+
+def spread(client: Any, model: Model, terms: Terms, parts: Iterable[Part]) -> Iterator[Outcome]:
+    description, running, room = job_of(model, Wire()), deque[Any](), 3 * threads(client)
+    for bundle in bundles(parts):
+        if bundle[0].size > LARGEST_KEY:
+            running.append([checked(Job(model, terms, bundle[0]))])
+        else:
+            running.append(client.submit(check_keys, description, terms, list(map(list, bundle)), pure=False))
+        if len(running) > room:
+            yield from finished(running.popleft())
+    while running:
+        yield from finished(running.popleft())
+
+
+def finished(task: Any) -> list[Outcome]:
+    return task if isinstance(task, list) else task.result()

@@ -1,0 +1,48 @@
+"""The learner's total loss against each of its bounds: at the end, and at each doubling of the run."""
+
+from collections.abc import Iterator
+
+from pkcore.guarantees import Guarantees
+from pkcore.hindsight import Bound
+from pkcore.numbers.intervals import Intervals
+from pkcore.protocols import Scalar
+from pkcore.verification.accuracy import enclosed
+from pkcore.verification.findings import FAILED, PASSED, SKIPPED, Finding, Place
+from pkcore.verification.job import Job
+
+
+def theorems(job: Job) -> Iterator[Finding]:
+    model, trials, key = job.model(), 0, None
+    guarantees = Guarantees(model, job.terms.theorem, job.terms.rule)
+    findings: dict[str, Finding] = {}
+
+    def judge(place: Place) -> None:
+        loss, bounds = model.summary(key, regret=False).loss, guarantees.bounds()
+        with Intervals(job.places + 10).scope():
+            found = {bound.name: judged(job, bound, loss, trials, place) for bound in bounds}
+        failed = {name: each for name, each in findings.items() if each.status == FAILED}
+        findings.clear()
+        findings.update(found | failed)
+
+    place = Place(0, "")
+    for entry, answer in job.replay("theorems", model) if guarantees.theorem else ():
+        guarantees.observe(entry.trial)
+        trials, key, place = trials + 1, entry.trial.get("key"), entry.place(answer["t"])
+        if trials >= 16 and trials.bit_count() == 1:
+            judge(place)
+    judge(place)
+    yield from findings.values()
+
+
+def judged(job: Job, bound: Bound, loss: Scalar, trials: int, place: Place) -> Finding:
+    if bound.value is None:
+        return Finding(bound.name, SKIPPED, bound.note)
+    total, most = enclosed(loss).mid(), enclosed(bound.value).mid()
+    excess = abs(total - most) if bound.equality else total - most
+    holds = excess <= enclosed(job.terms.tolerance) * abs(total).max(1 if bound.equality else 0)
+    L, B = float(total), float(most)
+    sign = ("=" if holds else "≠") if bound.equality else "≤" if holds else ">"
+    slack = "" if bound.equality or not holds else f", with a slack of {B - L:.6g}"
+    key = "" if place.key is None or not holds else f", for key {place.key}"
+    detail = f"loss {L:.9g} {sign} {B:.9g}{slack}, {bound.note}{key}"
+    return Finding(bound.name, PASSED if holds else FAILED, detail, trials, None if holds else place, loss=L, bound=B)
