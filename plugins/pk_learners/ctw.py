@@ -24,35 +24,34 @@ from pkcore import (
     transient,
 )
 
-FIRST, TOTAL = range(2)
-SYMBOL, COUNT, CHILD, NEXT = range(4)
-NODES, CELLS = range(2)
+TOTAL, NEXT, SYMBOL, COUNT, CHILD = 0, 1, 2, 4, 6
+UNSEEN, ROOT = np.uint32(0), np.uint32(1)  # unsigned, so that compiled code need not wrap an index around
 MOST = 2**31 - 1
 
 
-@transient("context", "way", "found")
+@transient("context", "way")
 class CTW(NamedTuple):
-    """A node lists a cell for each symbol that has followed it or leads to a child. 0 is no cell, or no child."""
+    """A node is a row with two cells, for an even symbol and an odd one: how often it followed, and its child.
+
+    Further symbols go in a chain of rows, which bits never need. Row 0 stays empty, and stands for every unseen node.
+    """
 
     used: Array
     odds: Array
     """μ/(1 − μ), as a weight: μ itself would stall next to 1, and underflow."""
-    nodes: Array
-    cells: Array
+    rows: Array
     history: Array
     """Most recent first."""
     context: Array
     way: Array
     """For each depth: μ, 1 − μ, and that node's probability of y."""
-    found: Array
-    """For each depth: the cells of y and of the context, if they exist."""
 
     def attempt(self, S: Backend, G: Any, trial: Trial, prediction: Array) -> Scalar:
-        if self.used[NODES] + G.depth > len(self.nodes) or self.used[CELLS] + 2 * G.depth + 1 > len(self.cells):
+        if self.used[0] + 3 * G.depth + 1 > len(self.rows):
             raise Full
-        if self.nodes[0, TOTAL] == MOST:
+        if self.rows[ROOT, TOTAL] == MOST:
             raise DataError("ctw has reached its limit of 2,147,483,647 symbols")
-        one, y, v = S.ratio(S.one, S.one), int(trial.y), 0
+        one, y, v = S.ratio(S.one, S.one), int(trial.y), ROOT
         for d in range(G.depth):
             given = int(trial.extra[-1 - d]) if d < len(trial.extra) else 0
             self.context[d] = int(remembered(trial, one * (given if len(trial.extra) else int(self.history[d]))))
@@ -62,22 +61,22 @@ class CTW(NamedTuple):
         for d in range(G.depth + 1):
             mu, rest = one, 0 * one
             if d < G.depth:
-                odds = S.ratio(self.odds[v], S.one) if v >= 0 else one
+                odds = S.ratio(self.odds[v], S.one) if v else one
                 rest = one / (one + odds)
                 mu = odds * rest if rest else one
-            half = one / (2 * int(self.nodes[v, TOTAL] if v >= 0 else 0) + G.alphabet)
-            cell, v, p_y = int(self.nodes[v, FIRST]) if v >= 0 else 0, -1, half
-            self.found[d, 0] = self.found[d, 1] = 0
-            while cell:
-                symbol, share = self.cells[cell, SYMBOL], 2 * int(self.cells[cell, COUNT]) * half
-                prediction[symbol] += below * mu * share
-                if symbol == y:
-                    p_y, self.found[d, 0] = half + share, cell
-                if symbol == self.context[d]:
-                    v, self.found[d, 1] = int(self.cells[cell, CHILD]) or -1, cell
-                cell = int(self.cells[cell, NEXT])
-            self.way[d, 0], self.way[d, 1], self.way[d, 2] = mu, rest, p_y
-            spread, below = spread + below * mu * half, below * rest
+            row, c = self.rows[v], int(self.context[d])
+            half = one / (2 * int(row[TOTAL]) + G.alphabet)
+            share, n_y, v = below * mu * half, 0, UNSEEN
+            while True:
+                for odd in range(2):
+                    prediction[row[SYMBOL + odd]] += share * (2 * int(row[COUNT + odd]))
+                n_y += int(row[COUNT + (y & 1)] * (row[SYMBOL + (y & 1)] == y))
+                v = max(v, row[CHILD + (c & 1)] if row[SYMBOL + (c & 1)] == c else UNSEEN)
+                if not row[NEXT]:
+                    break
+                row = self.rows[row[NEXT]]
+            self.way[d, 0], self.way[d, 1], self.way[d, 2] = mu, rest, (2 * n_y + 1) * half
+            spread, below = spread + share, below * rest
         for symbol in range(G.alphabet):
             prediction[symbol] = remembered(trial, prediction[symbol] + spread)
         return 0 - S.ln(S.weight(prediction[y]))
@@ -87,40 +86,41 @@ class CTW(NamedTuple):
         for d in range(G.depth - 1, -1, -1):  # (C.10) from the deepest context up, leaving each node's odds ratio
             mu, rest, p = self.way[d, 0], self.way[d, 1], self.way[d, 2]
             self.way[d, 2], K = p / K, mu * p + rest * K
-        v = 0
+        y, v = int(trial.y), ROOT
         for d in range(G.depth + 1):
-            self.nodes[v, TOTAL] += 1
-            self.cells[self.found[d, 0] or cell_of(self, v, int(trial.y)), COUNT] += 1
+            self.rows[v, TOTAL] += 1
+            self.rows[row_of(self, v, y), COUNT + (y & 1)] += 1
             if d < G.depth:
                 self.odds[v] = S.times(self.odds[v], S.weight(self.way[d, 2]))  # (C.11)
-                cell = self.found[d, 1] or cell_of(self, v, self.context[d])
-                if not self.cells[cell, CHILD]:
-                    self.cells[cell, CHILD], self.odds[self.used[NODES]] = self.used[NODES], S.one
-                    self.used[NODES] += 1
-                v = int(self.cells[cell, CHILD])
+                c = int(self.context[d])
+                row = self.rows[row_of(self, v, c)]
+                if not row[CHILD + (c & 1)]:
+                    row[CHILD + (c & 1)], self.odds[self.used[0]] = self.used[0], S.one
+                    self.used[0] += 1
+                v = row[CHILD + (c & 1)]
         for d in range(G.depth, 0, -1):
             self.history[d] = self.history[d - 1]
-        self.history[0] = int(trial.y)
+        self.history[0] = y
 
     def members(self) -> tuple[()]:
         return ()
 
     def grown(self) -> Self:
-        if 2 * len(self.cells) > MOST:
-            raise DataError("the context tree has passed its limit of a billion cells; use a smaller depth")
-        return self._replace(odds=doubled(self.odds), nodes=doubled(self.nodes), cells=doubled(self.cells))
+        if 2 * len(self.rows) > MOST:
+            raise DataError("the context tree has passed its limit of a billion rows; use a smaller depth")
+        return self._replace(odds=doubled(self.odds), rows=doubled(self.rows))
 
 
-def cell_of(tree: CTW, v: int, symbol: int) -> int:
-    """Node v's cell for a symbol, which is made if it is new."""
-    cell = int(tree.nodes[v, FIRST])
-    while cell and tree.cells[cell, SYMBOL] != symbol:
-        cell = int(tree.cells[cell, NEXT])
-    if not cell:
-        cell = int(tree.used[CELLS])
-        tree.cells[cell, SYMBOL], tree.cells[cell, NEXT], tree.nodes[v, FIRST] = symbol, tree.nodes[v, FIRST], cell
-        tree.used[CELLS] += 1
-    return cell
+def row_of(tree: CTW, v: np.uint32, symbol: int) -> np.uint32:
+    """The row of node v that has a cell for the symbol. A new symbol takes the first that is free."""
+    odd, rows = symbol & 1, tree.rows
+    while (rows[v, SYMBOL + odd] != symbol) & (rows[v, COUNT + odd] | rows[v, CHILD + odd] != 0):
+        if not rows[v, NEXT]:
+            rows[v, NEXT] = tree.used[0]
+            tree.used[0] += 1
+        v = rows[v, NEXT]
+    rows[v, SYMBOL + odd] = symbol
+    return v
 
 
 def examples(alphabet: int, random: Any) -> Iterator[dict[str, Any]]:
@@ -138,13 +138,11 @@ def ctw(graph: Graph, S: Backend) -> tuple[CTW, Fields]:
     shape: Any = graph.plan
     depths = shape.depth + 1
     learner = CTW(
-        used=np.ones(2, np.int64),
+        used=np.full(1, 2),
         odds=np.full(64, S.one, S.dtype),
-        nodes=np.zeros((64, 2), np.int32),
-        cells=np.zeros((128, 4), np.int32),
+        rows=np.zeros((64, 8), np.uint32),
         history=np.zeros(depths, np.int64),
         context=np.zeros(depths, np.int64),
-        found=np.zeros((depths, 2), np.int32),
         way=np.zeros((depths, 3), S.scalar_dtype),
     )
     return learner, Fields(
