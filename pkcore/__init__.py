@@ -3,10 +3,10 @@
 from typing import TYPE_CHECKING
 
 from pkcore.arrays import transient
-from pkcore.build import Dual, backend, described, graph
+from pkcore.build import Dual, backend, described, graph, loss
 from pkcore.digraphs.edges import EdgeList, attributed
 from pkcore.digraphs.network import EPSILON, Cost, Edge, Network, check_size
-from pkcore.errors import DataError, Full, PkError, UsageError, listing, suggestion
+from pkcore.errors import DataError, Full, OutOfRange, PkError, UsageError, listing, suggestion
 from pkcore.export import network_of, write
 from pkcore.hindsight import Bound, Hindsight
 from pkcore.hooks import hookimpl
@@ -15,6 +15,7 @@ from pkcore.kernels.kernel import Kernel
 from pkcore.kernels.pairs import kernel_of
 from pkcore.learning.growth import doubled
 from pkcore.learning.layout import Layout
+from pkcore.learning.mix import Mix, least_slope, mix
 from pkcore.learning.multiplicative import Multiplicative, multiplicative
 from pkcore.learning.paths import Paths
 from pkcore.learning.rule import Rule
@@ -32,6 +33,7 @@ from pkcore.protocols import (
     Backend,
     Graph,
     Learner,
+    Loss,
     LossUpdate,
     PathLearner,
     Plan,
@@ -80,11 +82,14 @@ __all__ = [
     "Kernel",
     "Layout",
     "Learner",
+    "Loss",
     "LossUpdate",
+    "Mix",
     "Model",
     "Multiplicative",
     "Names",
     "Network",
+    "OutOfRange",
     "PathLearner",
     "Paths",
     "PkError",
@@ -115,7 +120,10 @@ __all__ = [
     "hookimpl",
     "input_of",
     "kernel_of",
+    "least_slope",
     "listing",
+    "loss",
+    "mix",
     "multiplicative",
     "named_by_input",
     "network_of",

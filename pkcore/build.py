@@ -11,7 +11,7 @@ from pkcore.digraphs.digraph import Digraph
 from pkcore.digraphs.network import Network
 from pkcore.errors import DataError, UsageError, listing
 from pkcore.names import Names
-from pkcore.protocols import Backend, Graph
+from pkcore.protocols import Backend, Graph, Loss
 from pkcore.registry import registry
 from pkcore.trees.conversion import as_network
 from pkcore.trees.expression import STAR, Expression
@@ -165,3 +165,8 @@ def backend(spec: str | Backend = "float", digits: int | None = None) -> Backend
     if digits is not None and "digits" not in specs.parameters(factory):
         raise UsageError(f"--digits has no meaning for --backend {spec}; use --backend mp")
     return factory() if digits is None else factory(digits=digits)  # type: ignore[no-any-return]
+
+
+def loss(name: str, S: Backend) -> Loss:
+    """The one that a plugin has registered under this name."""
+    return cast(Loss, registry().find("loss", name)(S))

@@ -238,6 +238,23 @@ class LossUpdate(Update, Protocol):
         """The total loss (5.5) of an input whose factors have this product."""
 
 
+class Loss(Protocol):
+    """What a prediction costs, as a function of the activation a (5.7). It is convex in a."""
+
+    @property
+    def outcome(self) -> str:
+        """What y is: "real"; "binary", 0 or 1; or "decision", which is binary with a prediction of 0 or 1 too."""
+
+    def transfer(self, S: Backend, a: Scalar) -> Scalar:
+        """The prediction, σ(a)."""
+
+    def value(self, S: Backend, a: Scalar, y: Scalar) -> Scalar:
+        """The loss."""
+
+    def slope(self, S: Backend, a: Scalar, y: Scalar) -> Scalar:
+        """λ′, its derivative with respect to a."""
+
+
 class Learner(Protocol):
     """What the loop calls. A learner's arrays are its whole state; its other fields are settings."""
 

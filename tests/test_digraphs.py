@@ -71,7 +71,7 @@ def test_bayes_with_factors_that_cut_vertices_off(backend, arcs, data):
 @pytest.mark.parametrize("backend", BACKENDS[:3])
 @given(networks(), st.data())
 def test_adahedge(backend, arcs, data):
-    model, direct = Model(graph_of(arcs), "hedge", backend=backend), Direct(walks(arcs, 6), inputs_of(arcs))
+    model, direct = Model(graph_of(arcs), "adahedge", backend=backend), Direct(walks(arcs, 6), inputs_of(arcs))
     trials = data.draw(rows(len(direct.inputs), -1, 1, denominator=10, trials=6))
     for loss, expected in zip(trials, oracle.adahedge(direct, trials), strict=True):
         answer = model.learn(loss=loss, emit=EMIT)
@@ -80,7 +80,7 @@ def test_adahedge(backend, arcs, data):
 
 
 def test_adahedge_takes_no_rounding_for_a_gap():
-    model = Model(pkcore.graph(["sa", "at", "st"]), "hedge")
+    model = Model(pkcore.graph(["sa", "at", "st"]), "adahedge")
     model.learn(loss=[0.1, 0.2, 0.3])
     assert model.weights()["s->t"] == 0.5
 
@@ -275,6 +275,6 @@ def test_graphs_that_are_refused(spec, options, message):
 
 
 def test_cycles_have_no_uniform_prior_no_depth_and_no_tuned_rate():
-    for prior, learner in [("paths", "bayes"), (None, "hedge:beta=1/2"), (None, "hedge")]:
+    for prior, learner in [("paths", "bayes"), (None, "hedge:beta=1/2"), (None, "adahedge")]:
         with pytest.raises(UsageError, match="--max-hops"):
             Model(pkcore.graph(FIGURE_1, prior=prior), learner)

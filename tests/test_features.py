@@ -119,7 +119,9 @@ SETTINGS = {
 
 
 def test_no_learner_is_left_out():
-    assert {"bayes", "hedge", "eg", *(spec.partition(":")[0] for spec in SETTINGS)} == set(registry().names("learner"))
+    assert {"bayes", "hedge", "adahedge", "eg", *(spec.partition(":")[0] for spec in SETTINGS)} == set(
+        registry().names("learner")
+    )
 
 
 @pytest.mark.parametrize(("learner", "graph"), SETTINGS.items())

@@ -11,7 +11,7 @@ from pkcore.errors import DataError, Full, OutOfRange, UsageError, suggestion
 from pkcore.learning import loop
 from pkcore.learning.answers import AFTER, BEFORE, PATHS, Answers, Wanted, columns
 from pkcore.learning.instance import Factory, Form, Instance, form_of
-from pkcore.learning.readouts import Columns, read_after
+from pkcore.learning.readouts import Columns, heaviest, read_after
 from pkcore.learning.shelf import Shelf
 from pkcore.learning.totals import TRIALS
 from pkcore.learning.trials import Batch, Fields
@@ -225,9 +225,7 @@ class Engine:
         from pkcore.ranking import top
 
         with jit.scope(self.S):
-            members = self.learner.members()
-            heaviest = max(range(len(members)), key=lambda i: float(self.learner.share(self.S, i)))
-            return [top(self.S, self.graph, members[heaviest], wanted.top)]
+            return [top(self.S, self.graph, self.learner.members()[heaviest(self.S, self.learner)], wanted.top)]
 
     @contextmanager
     def unnoticed(self, *, trial: bool) -> Iterator[None]:

@@ -85,11 +85,16 @@ def draw(S: Backend, G: Plan, learner: PathLearner, stream: np.uint64, out: Arra
 
 
 def best(S: Backend, R: Any, G: Plan, learner: PathLearner, out: Array) -> int:
-    members, heaviest = learner.members(), 0
-    for i in range(len(members)):
-        if learner.share(S, i) > learner.share(S, heaviest):
-            heaviest = i
-    return G.best(R, members[heaviest], out)
+    return G.best(R, learner.members()[heaviest(S, learner)], out)
+
+
+def heaviest(S: Backend, learner: PathLearner) -> int:
+    """The member with the largest share. Of those that only rounding may have parted, the first."""
+    found = 0
+    for i in range(1, len(learner.members())):
+        if float(learner.share(S, i)) > float(learner.share(S, found)) + 2.0**-30:
+            found = i
+    return found
 
 
 def flows(S: Backend, G: Plan, learner: PathLearner, out: Array, scratch: Array) -> None:

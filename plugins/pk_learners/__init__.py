@@ -5,7 +5,7 @@ from pkcore import hookimpl
 
 @hookimpl
 def pk_learners() -> dict[str, str]:
-    modules = {name: name for name in ("bayes", "hedge", "eg", "pruning", "ctw")} | {
+    modules = {name: name for name in ("bayes", "hedge", "adahedge", "eg", "pruning", "ctw")} | {
         "disjunctions": "beg winnow normalized-winnow",
         "additive": "gd perceptron",
         "direct": "halving weighted-majority eg-pm",
@@ -15,6 +15,11 @@ def pk_learners() -> dict[str, str]:
         for module, names in modules.items()
         for name in names.split()
     }
+
+
+@hookimpl
+def pk_losses() -> dict[str, str]:
+    return {name: f"pk_learners.losses:{name}" for name in ("square", "logistic", "hinge")}
 
 
 PK_EXAMPLES = {"learner": ["hedge", "hedge:eta=1", "hedge:beta=1/2,depth=1"]}

@@ -1,16 +1,41 @@
 """The Exponentiated Gradient update of section 5.2, where a path predicts the sum of its inputs."""
 
 from fractions import Fraction
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
-from pkcore import Backend, Fields, Graph, Learner, Multiplicative, Plan, Scalar, Trial, UsageError, Weight, Weights
+import numpy as np
 
-SQUARE, LOGISTIC, HINGE = range(3)
+import pkcore
+from pk_learners.tuned import Tuned, referee, stage, tuned
+from pkcore import (
+    Array,
+    Backend,
+    Fields,
+    Graph,
+    Learner,
+    Loss,
+    Multiplicative,
+    Plan,
+    Scalar,
+    Shortest,
+    Trial,
+    UsageError,
+    Weight,
+    Weights,
+    evaluate,
+    least_slope,
+    mix,
+    remembered,
+    spread,
+)
+
+ON_GRADIENTS, DIRECT = ("1", "0.99", "0.95"), ("1", "0.9", "0.5")
+"""The discounts of the learners in the default mix."""
 
 
 class EG(NamedTuple):
     eta: Scalar
-    loss: int
+    loss: Loss
     normalized: bool
     first_total: Weight
 
@@ -19,44 +44,63 @@ class EG(NamedTuple):
         return a if self.normalized else a * S.ratio(G.total(S, W), self.first_total)
 
     def factor(self, S: Backend, trial: Trial, j: int, a: Scalar) -> Weight:
-        return S.exp(-self.eta * slope(S, self.loss, a, trial.y) * trial.x[j])  # (5.9)
+        return S.exp(-self.eta * self.loss.slope(S, a, trial.y) * trial.x[j])  # (5.9)
 
     def score(self, S: Backend, trial: Trial, a: Scalar, normaliser: Weight) -> tuple[Scalar, Scalar]:
-        one, margin = S.ratio(S.one, S.one), a if trial.y else -a
-        if self.loss == SQUARE:
-            return a, (a - trial.y) * (a - trial.y) if trial.feedback else one
-        if self.loss == LOGISTIC:
-            return sigmoid(S, a), S.ln(S.plus(S.one, S.exp(-margin)))
-        return one if a >= 0 else 0 * one, max(one - margin, 0 * one)
+        return self.loss.transfer(S, a), self.loss.value(S, a, trial.y) if trial.feedback else 0 * trial.y
 
 
-def sigmoid(S: Backend, a: Scalar) -> Scalar:
-    return S.ratio(S.one, S.plus(S.one, S.exp(-a)))
+class TunedEG(NamedTuple):
+    """(5.9) is Hedge on the losses λ′·x, and tunes its rate as that does. It predicts its activation, for a mix."""
+
+    hedge: Tuned
+    loss: Loss
+    direct: bool
+    """Whether an input's loss is instead that of predicting its x, which seeks the best input, not the best blend."""
+
+    def attempt(self, S: Backend, G: Plan, trial: Trial, prediction: Array) -> Scalar:
+        hedge, zero = self.hedge, 0 * self.hedge.H
+        a = prediction[0] = remembered(trial, G.expect(S, hedge.W, trial.at, trial.x))
+        if not trial.feedback:
+            return zero
+        x, slope = spread(trial.at, trial.x, zero, hedge.losses), least_slope(S, self.loss, a, trial.y)
+        for i in range(len(x)):
+            hedge.losses[i] = self.loss.value(S, x[i], trial.y) if self.direct else slope * x[i]
+        stage(hedge, S, G, trial, hedge.losses, G.expect(S, hedge.W, trial.at[:0], hedge.losses))
+        return self.loss.value(S, a, trial.y)
+
+    def accept(self, S: Backend, G: Plan, trial: Trial) -> None:
+        self.hedge.accept(S, G, trial)
+
+    def members(self) -> tuple[Weights]:
+        return (self.hedge.W,)
+
+    def share(self, S: Backend, i: int) -> Scalar:
+        return S.ratio(S.one, S.one)
 
 
-def slope(S: Backend, loss: int, a: Scalar, y: Scalar) -> Scalar:
-    """λ′, the derivative of the loss at the activation a."""
-    if loss == SQUARE:
-        return 2 * (a - y)
-    if loss == LOGISTIC:
-        return -sigmoid(S, -a) if y else sigmoid(S, a)
-    return (1 - 2 * y) if (a if y else -a) < 1 else 0 * y
+def reads_one_input(graph: Graph) -> bool:
+    """Whether every path does. Only then is a path's loss a sum over its inputs."""
+    return all(evaluate(Shortest(), graph, np.full(len(graph.inputs), sign)) == sign for sign in (1.0, -1.0))
 
 
 def eg(
-    graph: Graph,
-    S: Backend,
-    *,
-    eta: Fraction,
-    loss: Literal["square", "logistic", "hinge"] = "square",
-    normalized: bool = True,
+    graph: Graph, S: Backend, *, eta: Fraction | None = None, loss: str = "square", normalized: bool = True
 ) -> tuple[Learner, Fields]:
-    """Predicts y from the weighted average of the paths' sums of x, and follows the gradient (5.6)–(5.9)."""
-    if eta < 0:
-        raise UsageError("eg's eta must not be negative")
-    W = graph.start(S)
-    update = EG(S.number(eta), ("square", "logistic", "hinge").index(loss), normalized, graph.plan.total(S, W))
-    outcome = "real" if loss == "square" else "binary"
-    return Multiplicative(update, W), Fields(
-        "x", ("prediction", "loss"), regret=False, outcome=outcome, decides=loss == "hinge"
-    )
+    """Predicts y from the weighted average of the paths' sums of x (5.6)–(5.9). Without a rate it tunes its own."""
+    scoring = pkcore.loss(loss, S)
+    outcome = "real" if scoring.outcome == "real" else "binary"
+    fields = Fields("x", ("prediction", "loss"), regret=False, outcome=outcome, decides=scoring.outcome == "decision")
+    if eta is not None:
+        if eta < 0:
+            raise UsageError("eg's eta must not be negative")
+        W = graph.start(S)
+        return Multiplicative(EG(S.number(eta), scoring, normalized, graph.plan.total(S, W)), W), fields
+    if not normalized:
+        raise UsageError("eg cannot tune itself with normalized=false; give it an eta")
+    if graph.cyclic:
+        raise UsageError("on cycles, the factors of an eg that tunes itself would diverge; use --max-hops, or an eta")
+    kinds = [(d, False) for d in ON_GRADIENTS] + [(d, True) for d in DIRECT if reads_one_input(graph)]
+    hedges = tuned(graph, S, [(Fraction(d), False) for d, _ in kinds], regret=False)
+    learners = [TunedEG(hedge, scoring, direct) for hedge, (_, direct) in zip(hedges, kinds, strict=True)]
+    return mix(S, learners, referee, scoring), fields._replace(effort=2 * len(learners))

@@ -3,10 +3,25 @@
 from fractions import Fraction
 from typing import NamedTuple
 
-from pk_learners.adahedge import adahedge
-from pkcore import Backend, Fields, Graph, Learner, Plan, Scalar, Trial, UsageError, Weight, Weights, multiplicative
+from pk_learners.tuned import referee, tuned
+from pkcore import (
+    Backend,
+    Fields,
+    Graph,
+    Learner,
+    Plan,
+    Scalar,
+    Trial,
+    UsageError,
+    Weight,
+    Weights,
+    mix,
+    multiplicative,
+)
 
 FIELDS = Fields("loss", ("path", "loss"), routes=True)
+MEMBERS = [(Fraction(d), False) for d in ("1", "0.95", "0.5")] + [(Fraction(d), True) for d in ("0.9", "0.5", "0")]
+"""The discount of each learner in the default mix, and whether it is bold."""
 
 
 class Hedge(NamedTuple):
@@ -54,7 +69,7 @@ def hedge(
             raise UsageError("hedge's eta must not be negative")
         return multiplicative(graph, S, Hedge(S.number(eta))), FIELDS._replace(regret=eta > 0)
     if beta is None:
-        return adahedge(graph, S), FIELDS
+        return mix(S, tuned(graph, S, MEMBERS), referee), FIELDS._replace(effort=10)
     if not 0 < beta < 1:
         raise UsageError("hedge's beta must lie strictly between 0 and 1")
     if depth is None and graph.cyclic:

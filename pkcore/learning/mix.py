@@ -1,0 +1,122 @@
+"""A mix of learners. A meta learner weighs them, as the parallel edges of a graph whose losses are theirs."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from pkcore import jit
+from pkcore.arrays import transient
+from pkcore.digraphs.digraph import Digraph
+from pkcore.digraphs.network import Edge, Network
+from pkcore.errors import UsageError
+from pkcore.learning.instance import Factory
+from pkcore.learning.readouts import flows, marginals
+from pkcore.learning.trials import Memo, Trial, remembered
+from pkcore.protocols import Array, Backend, Learner, Loss, Plan, Scalar, Weights
+
+
+@transient("weights", "choice", "losses", "predictions", "flow")
+class Mix(NamedTuple):
+    learners: tuple[Any, ...]
+    meta: Any
+    shares: Array
+    loss: Loss | None
+    choice: Plan
+    """The meta learner's graph."""
+    weights: tuple[Weights, ...]
+    """The members of all the learners, in one tuple."""
+    losses: Array
+    predictions: Array
+    flow: Array
+
+    def attempt(self, S: Backend, G: Plan, trial: Trial, prediction: Array) -> Scalar:
+        for k in range(len(self.learners)):
+            self.losses[k] = self.learners[k].attempt(S, G, trial, self.predictions[k])
+        for j in range(len(prediction)):
+            prediction[j] = remembered(trial, average(self.shares, self.predictions[:, j]))
+        loss = scored(S, self, self.loss, trial, prediction)
+        if trial.feedback:
+            self.meta.attempt(S, self.choice, of_meta(self, trial), self.flow[1])
+        return loss
+
+    def accept(self, S: Backend, G: Plan, trial: Trial) -> None:
+        for k in range(len(self.learners)):
+            self.learners[k].accept(S, G, trial)
+        self.meta.accept(S, self.choice, of_meta(self, trial))
+        weigh(S, self)
+
+    def hindsight(self, S: Backend, G: Plan, i: int) -> Scalar:
+        return self.learners[0].hindsight(S, G, i)
+
+    def members(self) -> tuple[Weights, ...]:
+        return self.weights
+
+    def share(self, S: Backend, i: int) -> Scalar:
+        each = len(self.weights) // len(self.learners)
+        return self.shares[i // each] * self.learners[i // each].share(S, i % each)
+
+    def grown(self) -> "Mix":
+        learners = tuple(learner.grown() for learner in self.learners)
+        return self._replace(learners=learners, weights=members_of(learners))
+
+
+def of_meta(self: Mix, trial: Trial) -> Trial:
+    return Trial(self.losses, trial.at[:0], trial.y, True, trial.extra[:0], Memo(trial.x[:0], trial.memo.marks))
+
+
+def average(shares: Array, values: Array) -> Scalar:
+    total = shares[0] * values[0]
+    for k in range(1, len(shares)):
+        total += shares[k] * values[k]
+    return total
+
+
+def scored(S: Backend, self: Mix, loss: Loss | None, trial: Trial, prediction: Array) -> Scalar:
+    """The loss of the mix. With a `Loss` the meta learner follows its gradient (5.9), and so seeks the best blend."""
+    if loss is None:
+        return remembered(trial, average(self.shares, self.losses))
+    a = prediction[0]
+    prediction[0] = loss.transfer(S, a)
+    if not trial.feedback:
+        return 0 * trial.y
+    slope = least_slope(S, loss, a, trial.y)
+    for k in range(len(self.losses)):
+        self.losses[k] = slope * self.predictions[k, 0]
+    return loss.value(S, a, trial.y)
+
+
+def least_slope(S: Backend, loss: Loss, a: Scalar, y: Scalar) -> Scalar:
+    """The λ′ nearest to 0 within rounding of a. A rate that has no scale would take a full step on a rounding error."""
+    reach = abs(a) / 2**40
+    return S.larger(loss.slope(S, a - reach, y), 0 * y) - S.larger(-loss.slope(S, a + reach, y), 0 * y)
+
+
+def weigh(S: Backend, self: Mix) -> None:
+    flows(S, self.choice, self.meta, self.flow[0], self.flow[1])
+    marginals(S, self.choice, self.flow[0], self.shares)
+
+
+def members_of(learners: Sequence[Learner]) -> tuple[Weights, ...]:
+    return tuple(W for learner in learners for W in learner.members())
+
+
+def mix(S: Backend, learners: Sequence[Learner], meta: Factory, loss: Loss | None = None, symbols: int = 0) -> Mix:
+    """Each learner learns by itself, and `meta` makes a learner of `loss`, such as Hedge, that gives them their shares.
+
+    The mix predicts the average of their predictions, which have `symbols` numbers each if they are distributions.
+    With a `Loss` that average is its activation. Without one, its loss is that of a learner drawn by the shares.
+    The learners must differ in their numbers only, not in their classes, so that compiled code can loop over them.
+    """
+    if len({tuple(jit.outline(learner)) for learner in learners}) != 1:
+        raise UsageError("a mix needs one or more learners, all of the same classes")
+    k, zero = len(learners), S.number(0)
+    choice = Digraph(Network.of(Edge("s", "t", str(i)) for i in range(k)).between(None, None))
+    shares, losses, predictions, flow = (
+        np.full(shape, zero, S.scalar_dtype) for shape in (k, k, (k, symbols or 1), (2, k))
+    )
+    made = Mix(
+        tuple(learners), meta(choice, S)[0], shares, loss, choice.plan, members_of(learners), losses, predictions, flow
+    )
+    weigh(S, made)
+    return made

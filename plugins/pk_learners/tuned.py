@@ -1,0 +1,147 @@
+"""Hedge at a rate that it tunes as AdaHedge does, in a form that can forget and that rounding cannot steer.
+
+η = H/D, where H is ln N, and D is Δ rounded up to the next rung of a ladder. So the weights depend on the losses and
+on one whole number, and an error in them is never fed back. Δ has a floor, so η is finite and no tie has to be broken.
+"""
+
+import math
+from fractions import Fraction
+from typing import NamedTuple
+
+import numpy as np
+
+from pk_learners.adahedge import log_paths, mix_loss, reweigh
+from pkcore import (
+    Array,
+    Backend,
+    Fields,
+    Graph,
+    OutOfRange,
+    Plan,
+    Scalar,
+    Tally,
+    Trial,
+    UsageError,
+    Weights,
+    add,
+    remembered,
+    run_compiled,
+    spread,
+    tally,
+    transient,
+)
+
+RUNGS = 8
+"""For each factor of e."""
+OF_EXPECTED, OF_LARGEST = 2**12, 2**30
+"""Δ is at least the expected loss over the first, and the largest loss of an input over the second."""
+DELTA, D, UNIT = range(3)
+
+
+@transient("losses", "next_L", "next_rate")
+class Tuned(NamedTuple):
+    H: Scalar
+    discount: Scalar
+    steady: bool
+    """Whether the discount is 1."""
+    bold: bool
+    """Whether it counts no gaps. Δ then stays at its floor, and nearly all weight is on the leaders."""
+    W: Weights
+    L: Array
+    rate: Array
+    """Δ, D and the ladder's unit, which is the first loss that is not 0. Until then all three are 0."""
+    lost: Tally
+    """Not discounted. Empty if nobody will ask for the regret."""
+    losses: Array
+    next_L: Array
+    next_rate: Array
+
+    def attempt(self, S: Backend, G: Plan, trial: Trial, prediction: Array) -> Scalar:
+        expected = G.expect(S, self.W, trial.at, trial.x)
+        if trial.feedback:
+            stage(self, S, G, trial, spread(trial.at, trial.x, 0 * self.H, self.losses), expected)
+        return remembered(trial, expected)
+
+    def accept(self, S: Backend, G: Plan, trial: Trial) -> None:
+        if self.next_rate[DELTA]:
+            G.commit(S, self.W)
+            for i in range(len(self.L)):
+                self.L[i] = self.next_L[i]
+            for i in range(len(self.rate)):
+                self.rate[i] = self.next_rate[i]
+            for j in range(len(trial.x) if len(self.lost.sums) else 0):
+                add(self.lost, trial.at[j] if len(trial.at) else j, trial.x[j])
+
+    def hindsight(self, S: Backend, G: Plan, i: int) -> Scalar:
+        return self.lost.sums[i] + self.lost.rests[i]
+
+    def members(self) -> tuple[Weights]:
+        return (self.W,)
+
+    def share(self, S: Backend, i: int) -> Scalar:
+        return S.ratio(S.one, S.one)
+
+
+def stage(self: Tuned, S: Backend, G: Plan, trial: Trial, loss: Array, expected: Scalar) -> None:
+    """The update for a loss per input. If all are 0 there is none, and nothing is forgotten."""
+    largest = self.next_rate[DELTA] = 0 * self.H
+    for i in range(len(loss)):
+        largest = S.larger(largest, abs(loss[i]))
+        self.next_L[i] = self.discount * self.L[i] + loss[i]
+    if not largest:
+        return
+    floor = S.larger(abs(expected) / OF_EXPECTED, largest / OF_LARGEST)
+    delta, unit = self.discount * self.rate[DELTA], self.rate[UNIT] if self.rate[UNIT] else largest
+    if not self.bold:
+        # The bound needs the gap at the very rate of the weights. Without a bound, that may be far too high by now.
+        eta = self.H / (self.rate[D] if self.steady and self.rate[D] else S.larger(self.rate[D], floor))
+        delta += S.larger(expected - mix_loss(S, G, self.W, trial, eta, loss), 0 * eta)
+    delta = S.larger(delta, floor)
+    height = RUNGS * S.ln(S.weight(delta / unit))
+    if not abs(height) < math.inf:
+        raise OutOfRange
+    rung = (2 * math.floor((2 * height + 1) / 2) + 1 + 0 * self.H) / (2 * RUNGS)  # at halves, which no fraction can hit
+    self.next_rate[DELTA], self.next_rate[D], self.next_rate[UNIT] = delta, unit * S.ratio(S.exp(rung), S.one), unit
+    reweigh(S, G, self.W, trial, self.H / self.next_rate[D], self.next_L)
+
+
+def prior_entropy(S: Backend, G: Plan, W: Weights, flows: Array) -> Scalar:
+    G.flows(S, W, flows)
+    return G.entropy(S, W, flows)
+
+
+def tuned(graph: Graph, S: Backend, settings: list[tuple[Fraction, bool]], regret: bool = True) -> list[Tuned]:
+    """One for each discount and boldness. The first knows the regret."""
+    if not S.tolerance:
+        raise UsageError("a rate that tunes itself is irrational; use --backend mp, or give a rate")
+    n, weights = len(graph.inputs), [graph.start(S) for _ in settings]
+
+    def zeros(size: int) -> Array:
+        return np.full(size, S.number(0), S.scalar_dtype)
+
+    if graph.cyclic:  # N is infinite
+        H = run_compiled(prior_entropy, graph.cost, S, graph.plan, weights[0], zeros(len(graph.labels)))
+    else:
+        H = log_paths(S, graph)
+    H, losses = S.larger(H, S.ln(S.weight(S.number(2)))), zeros(n)
+    return [
+        Tuned(
+            H,
+            S.number(discount),
+            discount == 1,
+            bold,
+            W,
+            zeros(n),
+            zeros(3),
+            tally(S, n if regret and k == 0 else 0),
+            losses,
+            zeros(n),
+            zeros(3),
+        )
+        for k, (W, (discount, bold)) in enumerate(zip(weights, settings, strict=True))
+    ]
+
+
+def referee(graph: Graph, S: Backend) -> tuple[Tuned, Fields]:
+    """The meta learner of a mix. It forgets nothing, so that the mix keeps the bound of each of its learners."""
+    return tuned(graph, S, [(Fraction(1), False)], regret=False)[0], Fields("loss", ())
