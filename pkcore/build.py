@@ -1,6 +1,7 @@
 """From specs and options to graphs and backends."""
 
 import os
+import warnings
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -96,6 +97,9 @@ def built(
         if not (duals and not undirected and max_hops is None and (tree := rooted_tree(made))):
             network = made.undirected() if undirected else made
             digraph = Digraph(network, max_hops=max_hops, prior=None if duals else prior)
+            if digraph.dropped and (twins := made.twins()):
+                message = "the vertex {!r} is a dead end, and is not the same as {!r}".format(*twins)
+                warnings.warn_explicit(message, UserWarning, "pk", 0)
             if not duals:
                 return digraph
             tree = series_parallel(digraph)

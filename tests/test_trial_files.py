@@ -153,6 +153,20 @@ def test_a_bad_row_spoils_no_other(row, cause):
     assert trials == {2: {"loss": [1, 2]}, 4: {"loss": [3, 4]}}
 
 
+def test_thousands_are_read_once_a_cell_has_shown_both_marks():
+    assert read('a,b\n"1,200.5","1,300"\n', LOSSES) == {2: {"loss": {"a": 1200.5, "b": 1300}}}
+
+
+def test_a_total_is_no_trial():
+    trials = read("day,a,b\n5 May,1,2\nTotal,1,2\n", LOSSES, carried={"day": "day"})
+    assert trials[2]["loss"] == [1, 2] and "sums up" in trials[3]
+
+
+def test_a_word_among_numbers_is_no_category():
+    trials = read("size,y\n0.5,1\nn/a,0\n", WORDS)
+    assert "both numbers and words, and here 'n/a'" in trials[3]
+
+
 def test_libsvm():
     text = "# by hand\n+1 3:1 7:1\n-1 qid:4 2:.5 # half\n\n4:1\n2 1:1\n1 50:1\n1 1:1 1:1\n1 1\n0\n"
     trials = read(text, ONES, libsvm)

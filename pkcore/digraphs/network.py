@@ -155,6 +155,15 @@ class Network:
     def listed(self, vertices: list[int]) -> str:
         return listing(map(self.shown, vertices or range(len(self.vertices))), 30)
 
+    def twins(self) -> tuple[str, str] | None:
+        """A dead end, and a vertex of which it may be a misspelling."""
+        if not isinstance(self.vertices, list):  # numbers
+            return None
+        loose = {*self.candidates(None, self.heads), *self.candidates(None, self.tails)} - {*self.ends()}
+        suspects = {folded(self.vertices[v]): self.vertices[v] for v in loose}
+        others = (name for v, name in enumerate(self.vertices if suspects else ()) if v not in loose)
+        return next(((suspects[key], name) for name in others if (key := folded(name)) in suspects), None)
+
     def copies(self, edges: Array, **changes: Any) -> Self:
         """A network whose edges read and weigh what these edges do."""
         priors = None if self.priors is None else self.priors[edges]
@@ -192,6 +201,10 @@ class Network:
 def composed(vertex: str | int) -> str:
     """An ö is one vertex, whether it was saved as one character or as two."""
     return unicodedata.normalize("NFC", str(vertex))
+
+
+def folded(vertex: str) -> str:
+    return unicodedata.normalize("NFKC", vertex).casefold().strip(". ")
 
 
 def check_size(edges: int) -> None:

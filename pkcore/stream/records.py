@@ -95,8 +95,10 @@ def ids(records: list[Any]) -> list[Any]:
 
 
 def other_format(text: bytes) -> str:
-    if b"{" in text or text.lstrip().startswith(b"["):
-        return "; each trial must be one object, whole on its line"
+    if b"\r" in text.strip():
+        return "; end each line with a line feed, and not with a carriage return alone"
+    if b"{" in text or text.lstrip().startswith((b"[", b"#", b"//", b"`")):
+        return "; each line must be one whole object, and nothing else"
     return f"; if this is no JSON file, add --format {'libsvm' if re.search(rb' [0-9]+:', text) else 'csv'}"
 
 

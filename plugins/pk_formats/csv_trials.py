@@ -1,5 +1,6 @@
 """Trials as the rows of a table."""
 
+import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterator
@@ -14,6 +15,9 @@ from pk_formats.outcomes import TRUTHS, outcome_reader
 from pk_formats.tables import Table
 from pk_formats.text import decoded
 from pkcore import DataError, Layout, listing, suggestion
+
+TOTALS = {"total", "totals", "grand total", "subtotal", "sum", "mean", "average"}
+DIGIT = re.compile(r"\d")
 
 
 def read(file: BinaryIO, layout: Layout) -> Iterator[tuple[int, dict[str, Any] | DataError]]:
@@ -77,6 +81,11 @@ class Columns:
                 raise DataError(f"--outcome {layout.column} is no column; {suggestion(layout.column, header)}")
             self.y = headers.numbered(layout) - 1
         self.carried = [(i, field) for i, field in fields.items() if field != "y"]
+        # Such as dates. A spreadsheet's last row may say Total there.
+        self.counters = [
+            i for i, cell in enumerate(example[: len(header)]) if DIGIT.search(cell) and (i in fields or not header[i])
+        ]
+        self.kinds: dict[str, bool] = {}  # with --open, whether a column holds words
         # A first column without a name is the row numbers of R or pandas.
         self.at = [i for i, name in enumerate(header) if i not in fields and i != self.y and (name or i)]
         self.names = [header[i] for i in self.at]
@@ -97,7 +106,8 @@ class Columns:
         strange = [i for i in self.at if not headed or self.header[i] not in inputs.places]
         texts = [self.header[i] for i in strange if i < len(example) and example[i] and self.is_text(example[i])]
         keep = " ".join(f"--keep {quote(name)}" for name in texts[:12] or [self.header[i] for i in strange[:3]])
-        if strange and len(self.at) == len(inputs) and (numbered or not headed) and not texts:
+        guessable = headed or self.layout.values == "x"  # whether words may be labels or categories, and not a slip
+        if strange and len(self.at) == len(inputs) and (numbered or not headed) and not (texts and guessable):
             self.names = list(inputs)
         elif strange and (numbered or not headed) and len(strange) > len(texts) - (len(texts) == len(self.at)):
             left, remedy = len(self.at) - len(texts), []
@@ -107,7 +117,9 @@ class Columns:
                 remedy.append("add --open, with a large n, to read words as categories")
             if left and left != len(inputs):
                 remedy.append(f"use a graph with {left:,} inputs, and --keep each column that is none")
-            raise DataError(f"{len(self.at):,} columns are left for {len(inputs):,} inputs; {'; or '.join(remedy)}")
+            cause = f"{len(self.at):,} columns are left for {len(inputs):,} inputs"
+            cause = f"the column {texts[0]} holds a word" if len(self.at) == len(inputs) else cause
+            raise DataError(f"{cause}; {'; or '.join(remedy)}")
         elif strange:
             name = self.header[strange[0]]
             raise DataError(f"the column {name!r} is no input; add {keep} to pass it on, or {suggestion(name, inputs)}")
@@ -126,6 +138,8 @@ class Columns:
     def trial(self, cells: list[str]) -> dict[str, Any]:
         if len(cells) < len(self.header):
             raise DataError(f"{len(cells)} cells under a header of {len(self.header)}")
+        if any(cells[i].casefold().rstrip(":") in TOTALS for i in self.counters):
+            raise DataError("this row sums up the others, and is no trial; remove it")
         trial = {field: carried(field, cells[i]) for i, field in self.carried if cells[i]}
         if field := self.layout.values:
             given = [cells[i] for i in self.at]
@@ -143,8 +157,14 @@ class Columns:
         return trial
 
     def value(self, name: str, cell: str) -> tuple[str, Any]:
-        if self.layout.open and self.layout.values == "x" and not NUMBER.fullmatch(cell):
-            return f"{name}={cell}", 1
+        if self.layout.open and self.layout.values == "x":
+            if self.kinds.setdefault(name, word := not NUMBER.fullmatch(cell)) != word:
+                raise DataError(
+                    f"the column {name} has both numbers and words, and here {cell!r}; "
+                    "leave a missing value empty, and write each category as a word"
+                )
+            if word:
+                return unicodedata.normalize("NFC", f"{name}={cell}"), 1
         try:
             return name, self.decimals.number(cell) if (truth := self.truth(cell)) is None else truth
         except DataError as error:

@@ -1,7 +1,7 @@
 """Numbers in a table's cells, with a decimal point or a decimal comma."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 
 import msgspec
@@ -20,17 +20,18 @@ class Decimals:
     """ "1,250" could be either of two numbers. It is accepted only once another cell has shown the decimal mark."""
 
     def __init__(self, separator: str) -> None:
-        self.mark = ""
+        self.mark, self.grouped = "", False
         self.usual = "" if separator == ";" else "."  # semicolons are the custom where 1.250 is a whole number
 
-    def settle(self, cells: Iterable[str]) -> None:
+    def settle(self, cells: Collection[str]) -> None:
+        self.grouped = self.grouped or any("," in cell and "." in cell and GROUPED.fullmatch(cell) for cell in cells)
         for cell in () if self.mark else cells:
             if NUMBER.fullmatch(cell) and not DOUBTFUL.fullmatch(cell):
                 self.mark = self.mark or "".join(re.findall("[.,]", ungrouped(cell))[:1])
 
     def text(self, cell: str) -> str:
         """With a decimal point. It may still be no number."""
-        if not DOUBTFUL.fullmatch(cell):
+        if not DOUBTFUL.fullmatch(cell) or (self.grouped and cell[-4] != self.mark):
             return ungrouped(cell).replace(",", ".") if NUMBER.fullmatch(cell) else cell
         if cell[-4] != (self.mark or self.usual):
             raise DataError(f"{cell} may have a decimal mark or a thousands separator; write it without")

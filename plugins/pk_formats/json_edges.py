@@ -30,7 +30,9 @@ def read(path: Path) -> Network:
         raise DataError(SHAPE) from None
     except msgspec.DecodeError as error:
         cause, byte = re.findall(r"(.*?)(?: \(byte (\d+)\))?$", str(error))[0]
-        raise DataError(f"line {data.count(10, 0, int(byte or len(data))) + 1}: {cause}") from None
+        at = int(byte or len(data))
+        near = f" at {data[at : at + 20].decode(errors='ignore')!r}" if byte else ""
+        raise DataError(f"line {data.count(10, 0, at) + 1}: {cause}{near}") from None
     except RecursionError:
         raise DataError("the JSON is nested too deeply") from None
     for start in range(0, len(items), BLOCK):
