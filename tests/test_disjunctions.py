@@ -41,7 +41,7 @@ def test_against_a_plain_weight_vector(name, options, backend):
 @pytest.mark.parametrize("name", GRAPHS)
 def test_default_thresholds_keep_their_bound_against_a_greedy_adversary(name):
     n, k, mistakes = 60, 3, 0
-    model = Model(f"{GRAPHS[name]}:n={n}", name + f":k={k}" * (name == "normalized-winnow"))
+    model = Model(f"{GRAPHS[name]}:n={n}", f"{name}:eta=1" + f",k={k}" * (name == "normalized-winnow"))
     while True:
         w = np.array(list(model.weights().values()))
         heavy = (k + np.argsort(-w[k:])).tolist()

@@ -22,4 +22,15 @@ def pk_losses() -> dict[str, str]:
     return {name: f"pk_learners.losses:{name}" for name in ("square", "logistic", "hinge")}
 
 
-PK_EXAMPLES = {"learner": ["hedge", "hedge:eta=1", "hedge:beta=1/2,depth=1"]}
+PK_EXAMPLES = {
+    "learner": [
+        "hedge",
+        "hedge:eta=1",
+        "hedge:beta=1/2,depth=1",
+        "hedge:discount=0.9",
+        "hedge:eta=1,discount=0.9",
+        "hedge:eta=1,share=1/4",
+        "eg",
+        "eg:eta=1/8",
+    ]
+}

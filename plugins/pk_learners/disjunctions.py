@@ -8,11 +8,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 import pkcore
+from pk_learners.hedge import hedge
 from pkcore import (
     Array,
     Backend,
     Fields,
     Graph,
+    Learner,
     Plan,
     Scalar,
     Trial,
@@ -20,10 +22,16 @@ from pkcore import (
     Weight,
     Weights,
     input_of,
+    mix,
     remembered,
     spread,
     transient,
 )
+
+ALPHAS = (2, 16, 256)
+"""Without a rate, learners with these vote. If one of K errs m times, the vote errs at most 2.41·(m + log₂ K) times."""
+GUESSES = ((4, 64), (2, 8), (16, 8), (256, 8))
+"""(α, k) for a normalized Winnow that is not told k. They vote together with (2, n), which always has a bound."""
 
 
 @transient("literals", "erred")
@@ -72,6 +80,26 @@ class Disjunction(NamedTuple):
         return S.ratio(S.one, S.one)
 
 
+class Majority(NamedTuple):
+    """The `Loss` of a weighted vote. Its slope is 0 unless the vote errs, so only then do the voters' shares change."""
+
+    half: Scalar
+    """A little less than 1/2, so that a tie predicts 1 however it was rounded."""
+
+    @property
+    def outcome(self) -> str:
+        return "decision"
+
+    def transfer(self, S: Backend, a: Scalar) -> Scalar:
+        return S.ratio(S.one if a >= self.half else S.zero, S.one)
+
+    def value(self, S: Backend, a: Scalar, y: Scalar) -> Scalar:
+        return abs(self.slope(S, a, y))
+
+    def slope(self, S: Backend, a: Scalar, y: Scalar) -> Scalar:
+        return self.transfer(S, a) - y
+
+
 def as_literals(self: Disjunction, one: Scalar, trial: Trial) -> Trial:
     """By De Morgan's law, a conjunction is learned as the disjunction of the complements."""
     x = spread(trial.at, trial.x, 0 * one, self.literals[: self.inputs])
@@ -103,13 +131,13 @@ def learner(
     k: int | None,
     conjunction: bool,
     negations: bool,
-) -> tuple[Disjunction, Fields]:
+) -> tuple[Learner, Fields]:
     family, n = "subset" if name == "beg" else "winnow", len(graph.inputs)
     if getattr(graph, "family", None) != family:
         raise UsageError(f"{name} runs on {family}:n=N")
     if (alpha is not None and (eta is not None or not 1 < alpha < 1e100)) or (eta is not None and not 0 < eta < 200):
         raise UsageError(f"{name} takes an alpha between 1 and 1e100, or an eta between 0 and 200")
-    if alpha is None and not S.tolerance:
+    if eta is not None and not S.tolerance:
         raise UsageError(f"e^eta is irrational; give {name} an alpha, or use --backend mp")
     if any(value is not None and value <= 0 for value in (threshold, start, k)) or (
         name == "beg" and (start or 0) >= 1
@@ -117,17 +145,19 @@ def learner(
         raise UsageError(f"{name}'s threshold, start and k must be positive, and beg's start below 1")
     if negations:
         graph = pkcore.graph(f"{family}:n={2 * n}", inputs=[*graph.inputs, *(f"!{each}" for each in graph.inputs)])
-    N, W = len(graph.inputs), graph.start(S)
-    step = S.exp(S.number(eta or 1)) if alpha is None else S.weight(S.number(alpha))
-    ratio = S.rounded(S.ratio(step, S.one))
-    proven = ratio * S.ln(step) / (ratio * ratio - 1)  # θ₀
-    if name == "beg":
-        start = start or Fraction(1, max(N, 2))
-        odds = np.full(N, S.weight(S.number(start / (1 - start))), S.dtype)
-        pkcore.restart(S, graph, W, odds)
-    scale = {"beg": 1, "winnow": start or Fraction(1, N), "normalized-winnow": Fraction(1, N)}[name]
-    theta = S.number(threshold or (proven / min(k or N, N) if name == "normalized-winnow" else proven))
+    N = len(graph.inputs)
+    start = start or Fraction(1, max(N, 2) if name == "beg" else N)
+    scale = S.number({"beg": 1, "winnow": start, "normalized-winnow": Fraction(1, N)}[name])
     literals = np.zeros(N * (conjunction or negations), S.scalar_dtype)
+
+    def single(step: Weight, size: int) -> Disjunction:
+        W, ratio = graph.start(S), S.rounded(S.ratio(step, S.one))
+        if name == "beg":
+            pkcore.restart(S, graph, W, np.full(N, S.weight(S.number(start / (1 - start))), S.dtype))
+        proven = ratio * S.ln(step) / (ratio * ratio - 1)  # θ₀
+        theta = S.number(threshold or (proven / min(size, N) if name == "normalized-winnow" else proven))
+        return Disjunction(W, step, theta, scale, name != "winnow", conjunction, literals, n, np.zeros(1, bool))
+
     fields = Fields(
         "x",
         ("prediction", "loss"),
@@ -139,9 +169,15 @@ def learner(
         graph=graph if negations else None,
         examples=partial(examples, n, conjunction),
     )
-    return Disjunction(
-        W, step, theta, S.number(scale), name != "winnow", conjunction, literals, n, np.zeros(1, bool)
-    ), fields
+    if alpha is not None:
+        return single(S.weight(S.number(alpha)), k or N), fields
+    if eta is not None:
+        return single(S.exp(S.number(eta)), k or N), fields
+    guesses = name == "normalized-winnow" and k is None and threshold is None
+    settings = [(2, N), *GUESSES] if guesses else [(each, k or N) for each in ALPHAS]
+    learners = [single(S.weight(S.number(each)), size) for each, size in settings]
+    majority = Majority(S.number(Fraction(1, 2) - Fraction(1, 2**30)))
+    return mix(S, learners, partial(hedge, beta=Fraction(1, 2)), majority), fields._replace(effort=len(learners))
 
 
 def beg(
@@ -154,7 +190,7 @@ def beg(
     start: Fraction | None = None,
     conjunction: bool = False,
     negations: bool = False,
-) -> tuple[Disjunction, Fields]:
+) -> tuple[Learner, Fields]:
     """Learns a disjunction on subset, with a coin for each input (section 9)."""
     return learner("beg", graph, S, alpha, eta, threshold, start, None, conjunction, negations)
 
@@ -169,7 +205,7 @@ def winnow(
     start: Fraction | None = None,
     conjunction: bool = False,
     negations: bool = False,
-) -> tuple[Disjunction, Fields]:
+) -> tuple[Learner, Fields]:
     """Learns a disjunction on winnow, with weights that are not normalised (section 9)."""
     return learner("winnow", graph, S, alpha, eta, threshold, start, None, conjunction, negations)
 
@@ -184,6 +220,6 @@ def normalized_winnow(
     k: int | None = None,
     conjunction: bool = False,
     negations: bool = False,
-) -> tuple[Disjunction, Fields]:
+) -> tuple[Learner, Fields]:
     """Learns a disjunction of at most k literals on winnow, with weights that add up to 1 (section 9)."""
     return learner("normalized-winnow", graph, S, alpha, eta, threshold, None, k, conjunction, negations)

@@ -3,6 +3,7 @@
 from fractions import Fraction
 from typing import NamedTuple
 
+from pk_learners.tracking import discounted, fixed_share
 from pk_learners.tuned import referee, tuned
 from pkcore import (
     Backend,
@@ -22,6 +23,7 @@ from pkcore import (
 FIELDS = Fields("loss", ("path", "loss"), routes=True)
 MEMBERS = [(Fraction(d), False) for d in ("1", "0.95", "0.5")] + [(Fraction(d), True) for d in ("0.9", "0.5", "0")]
 """The discount of each learner in the default mix, and whether it is bold."""
+LEAST_SHARE = Fraction(1, 10**6)
 
 
 class Hedge(NamedTuple):
@@ -58,21 +60,45 @@ def hedge(
     eta: Fraction | None = None,
     beta: Fraction | None = None,
     depth: Fraction | None = None,
+    discount: Fraction | None = None,
+    share: Fraction | None = None,
 ) -> tuple[Learner, Fields]:
-    """Multiplies each edge by e^(−eta·loss), or by beta^(loss/depth) (section 8). Without a rate it tunes its own."""
-    if eta is not None and beta is not None:
-        raise UsageError("hedge takes eta or beta, not both")
+    """Multiplies each edge by e^(−eta·loss), or by beta^(loss/depth) (section 8). Without a rate it tunes its own.
+
+    To follow change, `discount` multiplies the past losses in each trial, or a `share` of weight returns to the prior.
+    """
+    if (eta is not None and beta is not None) or (discount is not None and share is not None):
+        raise UsageError("hedge takes eta or beta, not both; and discount or share, not both")
     if depth is not None and (beta is None or depth <= 0):
         raise UsageError("hedge's depth must be positive, and goes with beta")
-    if eta is not None:
-        if eta < 0:
-            raise UsageError("hedge's eta must not be negative")
-        return multiplicative(graph, S, Hedge(S.number(eta))), FIELDS._replace(regret=eta > 0)
-    if beta is None:
+    if discount is not None and not 0 <= discount <= 1:
+        raise UsageError("hedge's discount must lie between 0 and 1")
+    if share is not None and not LEAST_SHARE <= share < 1:
+        raise UsageError("hedge's share must be at least 1e-6, and below 1")
+    if eta is None and beta is None:
+        if share is not None:
+            raise UsageError(
+                "hedge's share needs an eta or a beta; with none of the three, it follows change by itself"
+            )
+        if discount is not None:
+            return tuned(graph, S, [(discount, False)])[0], FIELDS._replace(effort=2)
         return mix(S, tuned(graph, S, MEMBERS), referee), FIELDS._replace(effort=10)
+    update, fields = fixed_rate(graph, S, eta, beta, depth), FIELDS._replace(regret=eta != 0)
+    if discount is not None:
+        return discounted(graph, S, update, discount), fields
+    if share is not None:
+        learner = fixed_share(graph, S, update, share)
+        return learner, fields._replace(effort=len(learner.copies))
+    return multiplicative(graph, S, update), fields
+
+
+def fixed_rate(graph: Graph, S: Backend, eta: Fraction | None, beta: Fraction | None, depth: Fraction | None) -> Hedge:
+    if beta is None:
+        if eta is None or eta < 0:
+            raise UsageError("hedge's eta must not be negative")
+        return Hedge(S.number(eta))
     if not 0 < beta < 1:
         raise UsageError("hedge's beta must lie strictly between 0 and 1")
     if depth is None and graph.cyclic:
         raise UsageError("a graph with cycles has no depth; give hedge a depth, or use --max-hops")
-    D = depth or Fraction(graph.depth() or 1)
-    return multiplicative(graph, S, PowerHedge(S.number(1 / D), S.number(beta))), FIELDS
+    return PowerHedge(S.number(1 / (depth or Fraction(graph.depth() or 1))), S.number(beta))
