@@ -19,6 +19,7 @@ from pkcore.learning.many import is_one_key, run_many
 from pkcore.learning.rows import RowReader
 from pkcore.learning.sequence import Duplicate, Late, Sequencer, Trials
 from pkcore.learning.totals import Summary, combined, summary
+from pkcore.learning.trials import Fields
 from pkcore.learning.vocabulary import Vocabulary, opened
 from pkcore.numbers.literals import rational
 from pkcore.plans import weighted_kernel
@@ -57,7 +58,9 @@ class Model:
         self.engine = Engine(runs_on, factory, S, seed, missing == "last", semi_bandit)
         self.intake = Intake(S, self.graph.inputs, self.engine.fields, missing)
         self.sequencer = Sequencer(self.engine, missing, semi_bandit, pending)
-        if open_names and (self.engine.fields.graph or not (self.engine.fields.sparse or missing == "neutral")):
+        if open_names and (
+            self.engine.fields.graph or not (self.engine.fields.sparse or missing in ("neutral", "unavailable"))
+        ):
             raise UsageError("--open needs a learner without negations, whose trials may leave inputs out")
         if pending < 1:
             raise UsageError("--pending must be at least 1")
@@ -85,6 +88,11 @@ class Model:
             new.engine.shelf, new.sequencer.number = shelf, self.sequencer.number
             new.engine.reload()
             vars(self).update(vars(new))
+
+    @property
+    def fields(self) -> Fields:
+        """What the learner reads from a trial, and what it answers."""
+        return self.engine.fields
 
     def names_met(self) -> list[str]:
         """With open names, those that have taken an input."""

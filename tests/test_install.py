@@ -34,6 +34,7 @@ def test_an_install_runs_the_demo(tmp_path, kind):
     assert {path.name for path in site.iterdir() if not path.suffix} == {
         "bin",
         "pkcore",
+        "pk_adapters",
         "pk_formats",
         "pk_graphs",
         "pk_learners",

@@ -1,0 +1,169 @@
+"""Estimators for scikit-learn. `partial_fit` runs a trial for each row, in order, and `fit` first starts afresh."""
+
+from collections.abc import Sequence
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.utils.metaestimators import available_if
+from sklearn.utils.multiclass import check_classification_targets, unique_labels
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+import pkcore
+from pk_adapters.common import BLEND, QUADRATIC, is_template, rule_graph, suited
+from pkcore import Array, DataError, Model, UsageError
+
+__all__ = ["PathClassifier", "PathRegressor", "RuleClassifier"]
+
+
+class Estimator(BaseEstimator):  # type: ignore[misc]
+    """After fitting, `model_` is the `pkcore.Model`."""
+
+    _outcome: str
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "model_")
+
+    def _graph(self) -> Any:
+        return self.graph
+
+    def _fresh(self, n: int, names: Sequence[str] | None = None) -> Model:
+        graph = self._graph()
+        if is_template(graph):
+            graph = pkcore.graph(graph.replace("{n}", str(n)), inputs=names)
+        return suited(Model(graph, self.learner), self._outcome)
+
+    def _start(self) -> None:
+        """A graph with named inputs takes the columns of those names. Otherwise they go by position."""
+        names = self.feature_names_in_.tolist() if hasattr(self, "feature_names_in_") else None
+        model, self._order = self._fresh(self.n_features_in_, names), None
+        inputs = list(model.graph.inputs)
+        if len(inputs) != self.n_features_in_:
+            raise DataError(f"X has {self.n_features_in_:,} features, but the graph has {len(inputs):,} inputs")
+        if names and inputs not in (names, list(map(str, range(len(inputs))))):
+            self._order = np.argsort(model.graph.inputs.positions(names))
+        self.model_ = model
+
+    def _x(self, X: Any) -> Any:
+        return X if self._order is None else X[:, self._order]
+
+    def _learn(self, X: Any, y: Array, passes: int) -> Self:
+        if not isinstance(passes, int | np.integer) or passes < 1:
+            raise UsageError(f"passes must be a whole number of at least 1, not {passes!r}")
+        if not hasattr(self, "model_"):
+            self._start()
+        x = self._x(X)
+        for _ in range(passes):
+            self.model_.learn_many(x=x, y=y, emit=())
+        return self
+
+    def _checked(self, X: Any, y: Any, **options: Any) -> Any:
+        return validate_data(self, X, y, accept_sparse="csr", reset=not hasattr(self, "model_"), **options)
+
+    def _predictions(self, X: Any) -> Array:
+        check_is_fitted(self)
+        return self.model_.predict_many(x=self._x(validate_data(self, X, accept_sparse="csr", reset=False)))
+
+
+class PathRegressor(RegressorMixin, Estimator):  # type: ignore[misc]
+    """A learner that predicts a number from x. By default it blends the columns, as forecasts of y.
+
+    `graph` is whatever `pkcore.graph` takes; in a spec, {n} is the number of features. `fit` makes `passes` passes.
+    """
+
+    _outcome = "real"
+
+    def __init__(self, graph: Any = BLEND, learner: Any = "eg", *, passes: int = 1) -> None:
+        self.graph, self.learner, self.passes = graph, learner, passes
+
+    def fit(self, X: Any, y: Any) -> Self:
+        vars(self).pop("model_", None)
+        return self._learn(*self._checked(X, y, y_numeric=True), passes=self.passes)
+
+    def partial_fit(self, X: Any, y: Any) -> Self:
+        return self._learn(*self._checked(X, y, y_numeric=True), passes=1)
+
+    def predict(self, X: Any) -> Array:
+        return self._predictions(X)
+
+
+class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
+    """Of two classes. The second in `classes_` is the learner's y = 1."""
+
+    _outcome = "binary"
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_class = False
+        return tags
+
+    def fit(self, X: Any, y: Any) -> Self:
+        vars(self).pop("model_", None)
+        X, y = self._checked(X, y)
+        return self._learn(X, self._labels(y, y), self.passes)
+
+    def partial_fit(self, X: Any, y: Any, classes: Any = None) -> Self:
+        """The first call needs `classes`, unless both occur in its `y`."""
+        X, y = self._checked(X, y)
+        return self._learn(X, self._labels(y, classes), 1)
+
+    def _labels(self, y: Array, classes: Any) -> Array:
+        check_classification_targets(y)
+        if not hasattr(self, "model_"):
+            found = unique_labels(y if classes is None else classes)
+            if len(found) > 2:
+                raise DataError(f"Only binary classification is supported. There are {len(found):,} classes.")
+            if len(found) < 2:
+                raise DataError("there is only one class, and two are needed; partial_fit can be given `classes`")
+            self.classes_ = found
+        elif classes is not None and not np.array_equal(unique_labels(classes), self.classes_):
+            raise DataError(f"classes must stay {self.classes_.tolist()}")
+        if not (known := np.isin(y, self.classes_)).all():
+            raise DataError(f"y holds {y[~known][0]}, which is not among the classes {self.classes_.tolist()}")
+        return np.asarray(y == self.classes_[1])
+
+    def predict(self, X: Any) -> Array:
+        second = self._predictions(X) >= 0.5
+        return np.asarray(self.classes_[second.astype(int)])
+
+    def _has_probabilities(self) -> bool:
+        return not (self.model_ if hasattr(self, "model_") else self._fresh(100)).fields.decides
+
+    @available_if(_has_probabilities)  # type: ignore[untyped-decorator]
+    def predict_proba(self, X: Any) -> Array:
+        """Only for a learner that predicts a probability, such as eg:loss=logistic."""
+        p = self._predictions(X)
+        return np.stack([1 - p, p], axis=1)
+
+
+class PathClassifier(Classifier):
+    """A learner that predicts one of two classes from x. By default it is the perceptron with a quadratic kernel.
+
+    `graph` is whatever `pkcore.graph` takes; in a spec, {n} is the number of features. `fit` makes `passes` passes.
+    """
+
+    def __init__(self, graph: Any = QUADRATIC, learner: Any = "perceptron", *, passes: int = 1) -> None:
+        self.graph, self.learner, self.passes = graph, learner, passes
+
+
+class RuleClassifier(Classifier):
+    """Learns a disjunction of the features that exceed `binarize`. With None, features from 0 to 1 go in as they are."""
+
+    def __init__(self, learner: str = "winnow", *, binarize: float | None = 0.0, passes: int = 1) -> None:
+        self.learner, self.binarize, self.passes = learner, binarize, passes
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.poor_score = True  # on the blobs of scikit-learn's checks, which no disjunction separates
+        return tags
+
+    def _graph(self) -> str:
+        return rule_graph(self.learner)
+
+    def _x(self, X: Any) -> Any:
+        return X if self.binarize is None else X > self.binarize
