@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from pkcore.arrays import transient
+from pkcore.arrays import aligned, transient
 from pkcore.build import Dual, backend, described, graph, loss
 from pkcore.digraphs.edges import EdgeList, attributed
 from pkcore.digraphs.network import EPSILON, Cost, Edge, Network, check_size
@@ -10,6 +10,7 @@ from pkcore.errors import DataError, Full, OutOfRange, PkError, UsageError, list
 from pkcore.export import network_of, write
 from pkcore.hindsight import Bound, Hindsight
 from pkcore.hooks import hookimpl
+from pkcore.jit import Tiered
 from pkcore.jit import run as run_compiled
 from pkcore.kernels.kernel import Kernel
 from pkcore.kernels.pairs import kernel_of
@@ -102,6 +103,7 @@ __all__ = [
     "Shortest",
     "Summary",
     "Tally",
+    "Tiered",
     "Tree",
     "Trial",
     "Update",
@@ -109,6 +111,7 @@ __all__ = [
     "Weight",
     "Weights",
     "add",
+    "aligned",
     "attributed",
     "backend",
     "check_size",

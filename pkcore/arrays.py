@@ -50,3 +50,9 @@ def check_storable(part: Any, where: str = "the learner") -> None:
             f"{where} is a {type(part).__name__}, whose contents no state or key would hold; "
             "write the learner as a subclass of pkcore.Rule, or as a NamedTuple of numbers and arrays"
         )
+
+
+def aligned(rows: int, width: int) -> Array:
+    """Zeros that start on a cache line, so that no load straddles two."""
+    flat = np.zeros(rows * width + 8)
+    return flat[-flat.ctypes.data // 8 % 8 :][: rows * width].reshape(rows, width)

@@ -9,6 +9,7 @@ from hypothesis import given
 import pkcore
 from oracle import expressions, networks, spelled
 from pkcore import DataError, Kernel
+from pkcore.kernels import gram
 
 
 def check(graph, x, z, backend="float"):
@@ -70,12 +71,29 @@ def test_as_the_kernel_of_a_support_vector_machine():
     assert pickle.loads(pickle.dumps(machine)).score(x[150:], y[150:]) == 1
 
 
-@pytest.mark.parametrize("k", [2, 3])
-def test_the_shortcut_for_choose_is_used_only_where_it_is_right(k):
-    x, z = tables(graph := pkcore.graph(f"choose:n=12,k={k}"), rows=(200, 5))
-    x[0, 0], x[1, k - 1 :] = 1e12, 0  # here the power sums cancel
-    assert np.isnan(graph.shortcut(x, z)).any(axis=1).nonzero()[0].tolist() == [0, 1]
+@pytest.mark.parametrize(
+    "spec", ["choose:n=12,k=2", "choose:n=12,k=3", "subset:n=12", "regex:(a+b+c+d+e+f+g+h)(i+j+k)l"]
+)
+def test_lopsided_and_extreme_rows_in_any_block(spec, monkeypatch):
+    monkeypatch.setattr(gram, "PAIRS_AT_ONCE", 1)
+    monkeypatch.setattr(gram, "SUMS_AT_ONCE", 33 * 131)
+    x, z = map(np.abs, tables(graph := pkcore.graph(spec), rows=(40, 131)))
+    x[0, 0], x[1, 2:] = 1e12, 0
+    x[35] = [1e-200, 0, 0, 0, 0, 0, 0, 0, 1e-200, 0, 0, 1e200]  # too small on the way
+    if "k=3" in spec or "regex" in spec:
+        x[32] = [1e200, 0, 0, 0, 0, 0, 0, 0, 1e200, 0, 0, 1e-200]
     kernel = Kernel(graph)
-    for rows in (x, x[:2], x * 1e-40, x * 1e40):
-        want = kernel.pairs(np.repeat(rows, 5, axis=0), np.tile(z, (len(rows), 1)))
-        np.testing.assert_allclose(kernel.gram(rows, z).ravel(), want, rtol=1e-10)
+    want = kernel.pairs(np.repeat(x, 131, axis=0), np.tile(z, (40, 1))).reshape(40, 131)
+    np.testing.assert_allclose(kernel.gram(x, z), want, rtol=1e-13)
+    np.testing.assert_allclose(kernel.gram(z, x[:3]), want[:3].T, rtol=1e-13)
+    assert kernel.gram(x[:0], z).shape == (0, 131)
+
+
+@pytest.mark.parametrize("spec", ["subset:n=3", "choose:n=3,k=2"])
+def test_a_shortcut_does_not_outlive_its_family(spec):
+    for graph in (pkcore.graph("dual:subset:n=3"), pkcore.graph(spec, max_hops=3), pkcore.graph(spec, inputs="abc")):
+        check(graph, *tables(graph))
+
+
+def test_a_union_that_is_used_twice_is_one_matrix_product():
+    assert len(Kernel("polynomial:n=20,degree=3").program.unions) == 1

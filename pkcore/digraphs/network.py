@@ -16,6 +16,9 @@ from pkcore.protocols import Array, Backend, Weight
 
 EPSILON = "ε"
 
+Shortcut = Callable[[Array], Callable[[Array, Array], None]]
+"""A family's own way to Gram matrices in plain doubles: given z, a function that fills `out` for some rows x."""
+
 
 @dataclass(frozen=True)
 class Cost:
@@ -64,8 +67,7 @@ class Network:
     """Which edges are named after their ends."""
     places: Array | None = field(default=None, repr=False)
     """If this network unrolls another: the vertex of that one for which each vertex stands."""
-    shortcut: Callable[[Array, Array], Array | None] | None = None
-    """A family's own way to a Gram matrix, with NaN for each entry that it cannot vouch for; None if it declines."""
+    shortcut: Shortcut | None = None
     captions: Sequence[str] | None = None
     """The label that a file gives each vertex beside its name, or ""."""
     paired: Array | None = None

@@ -4,11 +4,13 @@ import math
 import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any
+from functools import partial
+from typing import TypeVar
 
 import numpy as np
 
 from pkcore import jit
+from pkcore.arrays import aligned
 from pkcore.kernels.program import FIRST_INPUT, ONE, ZERO, Program
 from pkcore.numbers.selective import Shortest
 from pkcore.numbers.wide import backend
@@ -17,26 +19,81 @@ from pkcore.protocols import Array, Graph
 
 LANES = 400
 SUMS_AT_ONCE = 2**23
+PAIRS_AT_ONCE = 2**17
 SAFE = 1e-280
+NOWHERE = np.empty(0, np.int64)
+T = TypeVar("T")
 
 
-def threaded(job: Callable[[range], Any], items: range, work: float) -> None:
-    """Split the items over the cores. Compiled code lets go of the interpreter's lock."""
+def threaded(job: Callable[[int], T], items: range, work: float) -> list[T]:
+    """On all cores, if there is work for them. Compiled code lets go of the interpreter's lock."""
+    if work < jit.PATIENCE:
+        return list(map(job, items))
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    step = max(1, -(-len(items) // (cores if work > jit.PATIENCE else 1)))
     with ThreadPoolExecutor(cores) as pool:
-        list(pool.map(job, [items[start : start + step] for start in range(0, len(items), step)]))
+        return list(pool.map(job, items))
 
 
-def run(steps: Array, x: Array, z: Array, sums: Array, rows: tuple[int, int], r: Array, out: Array) -> None:
+def plain_gram(graph: Graph, program: Callable[[], Program], x: Array, z: Array) -> tuple[Array, Array]:
+    """The matrix, and the flat places of the entries that an overflow or underflow on the way may have changed."""
+    gram, floor, doubtful = np.empty((len(x), len(z))), least_trusted(graph, x, z), []
+    own = shortcut(z) if (shortcut := getattr(graph, "shortcut", None)) else None
+    unions, general = ([], None) if own else (program().unions, interpreter(program(), z))
+    band = max(1, SUMS_AT_ONCE // len(z) // len(unions)) if unions else len(x)
+    step = max(32, PAIRS_AT_ONCE // len(z))
+
+    def job(top: int, sums: Array, start: int) -> Array:
+        rows = slice(top + start, top + min(start + step, band))
+        if own:
+            own(x[rows], gram[rows])
+        elif general:
+            general(x[rows], sums, start, gram[rows])
+        return NOWHERE if floor is None else rows.start * len(z) + outside(gram[rows], floor)
+
+    for top in range(0, len(x), band):
+        sums = union_sums(unions, x[top : top + band], z, out := gram[top : top + band])
+        doubtful += threaded(partial(job, top, sums), range(0, len(out), step), out.size * graph.cost / 8)
+    return gram, np.concatenate(doubtful)
+
+
+def outside(block: Array, floor: float) -> Array:
+    sizes = np.abs(block)
+    if floor <= sizes.min() and sizes.max() < math.inf:
+        return NOWHERE
+    return np.flatnonzero(~((floor <= sizes) & (sizes < math.inf)))
+
+
+def union_sums(unions: list[Array], x: Array, z: Array, out: Array) -> Array:
+    """A union of leaves is one matrix product. A lone one can wait in `out`, which saves as much memory again."""
+    sums = out[None] if len(unions) == 1 else np.empty((len(unions), *out.shape))
+    with np.errstate(all="ignore"):
+        for leaves, product in zip(unions, sums, strict=True):
+            np.matmul(x[:, leaves], z[:, leaves].T, out=product)
+    return sums
+
+
+def interpreter(program: Program, z: Array) -> Callable[[Array, Array, int, Array], None]:
+    """It fills `out` for some rows x, whose unions' sums start at the row `first`."""
+    steps, tiered = program.steps, jit.Tiered(run)
+    read = np.intersect1d(steps[:, 2:], np.arange(z.shape[1]) + FIRST_INPUT).astype(np.int64)
+
+    def fill(x: Array, sums: Array, first: int, out: Array) -> None:
+        r = aligned(program.registers, LANES)
+        r[ONE] = 1
+        tiered(out.size * (len(steps) + len(sums)) / 8, steps, read, x, z, sums, first, r, out)
+
+    return fill
+
+
+def run(steps: Array, read: Array, x: Array, z: Array, sums: Array, first: int, r: Array, out: Array) -> None:
     for start in range(0, len(z), r.shape[1]):
         width, first_sum = min(r.shape[1], len(z) - start), FIRST_INPUT + z.shape[1]
         for lane in range(width):
-            for j in range(z.shape[1]):
-                r[FIRST_INPUT + j, lane] = z[start + lane, j]
-        for row in range(*rows):
+            for j in read:
+                r[j, lane] = z[start + lane, j - FIRST_INPUT]
+        for row in range(len(x)):
             for k in range(len(sums)):
-                source, target = sums[k, row, start:], r[first_sum + k]
+                source, target = sums[k, first + row, start:], r[first_sum + k]
                 for lane in range(width):
                     target[lane] = source[lane]
             for s in range(len(steps)):
@@ -56,47 +113,20 @@ def run(steps: Array, x: Array, z: Array, sums: Array, rows: tuple[int, int], r:
                 target[lane] = source[lane]
 
 
-def plain_gram(program: Program, x: Array, z: Array) -> Array:
-    out = np.empty((len(x), len(z)))
-    step = max(1, SUMS_AT_ONCE // max(1, len(program.unions) * len(z)))
-    for start in range(0, len(x), step):
-        fill(program, x[start : start + step], z, out[start : start + step])
-    return out
+def least_trusted(graph: Graph, x: Array, z: Array) -> float | None:
+    """The size from which a finite entry is free of harm from underflow. None if nothing can leave the range."""
+    least, most = np.add(extremes(x), extremes(z))
+    S = backend()
+    # No value on the way exceeds the kernel of the largest inputs, and no error grows by more than that.
+    growth = S.ln(evaluate(S, graph, np.array([S.exp(size) for size in most], S.dtype)))
+    if evaluate(Shortest(), graph, least) >= math.log(SAFE):  # the smallest product along any path
+        return None if growth < -math.log(SAFE) else 0.0
+    with np.errstate(over="ignore"):
+        return float(np.exp(math.log(SAFE) + growth))
 
 
-def fill(program: Program, x: Array, z: Array, out: Array) -> None:
-    # A lone union's sums can wait in `out`, which saves touching as much memory again.
-    sums = out[None] if len(program.unions) == 1 else np.empty((len(program.unions), *out.shape))
-    with np.errstate(all="ignore"):
-        for leaves, product in zip(program.unions, sums, strict=True):
-            np.matmul(x[:, leaves], z[:, leaves].T, out=product)  # a union of leaves is one matrix product
-    work = out.size * (len(program.steps) + len(sums)) / 8
-
-    def job(rows: range) -> None:
-        # Rows that start on cache lines make every load a single one.
-        flat = np.zeros(program.registers * LANES + 8)
-        r = flat[-flat.ctypes.data // 8 % 8 :][: program.registers * LANES].reshape(-1, LANES)
-        r[ONE] = 1
-        jit.run(run, work, program.steps, x, z, sums, (rows.start, rows.stop), r, out)
-
-    threaded(job, range(len(x)), work)
-
-
-def doubtful(graph: Graph, x: Array, z: Array, gram: Array) -> Array:
-    """The flat places of the entries that an overflow or underflow on the way may have changed."""
-    with np.errstate(all="ignore"):
-        sizes = np.log(np.abs(x)), np.log(np.abs(z))
-        least = np.add(*(size.min(axis=0, initial=0, where=size > -math.inf) for size in sizes))
-        S, most = backend(), np.add(*(size.max(axis=0, initial=0) for size in sizes))
-        # No value on the way exceeds the kernel of the largest inputs, and no error grows by more than that.
-        growth = S.ln(evaluate(S, graph, np.array([S.exp(size) for size in most], S.dtype)))
-        underflows = evaluate(Shortest(), graph, least) < math.log(SAFE)  # the smallest product along any path
-        floor = float(np.exp(math.log(SAFE) + growth)) if underflows else 0.0
-    marks = np.empty(gram.size, bool)
-    jit.run(mark, gram.size / 30, gram.reshape(-1), floor, marks)
-    return np.flatnonzero(marks)
-
-
-def mark(gram: Array, floor: float, marks: Array) -> None:
-    for k in range(len(gram)):
-        marks[k] = not floor <= abs(gram[k]) < math.inf
+def extremes(x: Array) -> Array:
+    """The logarithms of each input's least and greatest size other than 0, with 1 counted among them."""
+    sizes = np.abs(x)
+    sizes += sizes == 0
+    return np.log([sizes.min(axis=0, initial=1), sizes.max(axis=0, initial=1)])

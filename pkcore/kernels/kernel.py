@@ -16,6 +16,8 @@ from pkcore.learning.tables import table_of
 from pkcore.numbers.wide import Wide
 from pkcore.protocols import Array, Backend
 
+FEW = 100
+
 
 class Kernel:
     """
@@ -61,26 +63,25 @@ class Kernel:
 
     def gram(self, X: Any, Z: Any = None) -> Array:
         """K(X[i], Z[j]) for all i and j. No `Z` means `X` again."""
-        from pkcore.kernels.gram import doubtful, plain_gram, threaded
-
         x = self.table("x", table_of(self.R, "x", X))
         z = x if Z is None else self.table("z", table_of(self.R, "z", Z))
-        plain, shortcut = isinstance(self.R, Wide) and not self.graph.cyclic, getattr(self.graph, "shortcut", None)
-        gram: Array
-        if plain and shortcut and (gram := shortcut(x, z)) is not None:
-            left = np.flatnonzero(np.isnan(gram))
-        elif plain:
-            left = doubtful(self.graph, x, z, gram := plain_gram(self.program, x, z))
+        return self.matrix(z, x).T.copy() if len(z) < FEW < len(x) else self.matrix(x, z)
+
+    def matrix(self, x: Array, z: Array) -> Array:
+        """Fastest with many rows in `z`."""
+        from pkcore.kernels.gram import plain_gram, threaded
+
+        if isinstance(self.R, Wide) and not self.graph.cyclic and len(x) and len(z):
+            gram, left = plain_gram(self.graph, lambda: self.program, x, z)
         else:
             gram, left = np.empty((len(x), len(z)), self.R.scalar_dtype), np.arange(len(x) * len(z))
         step = max(1, NUMBERS_AT_ONCE // max(1, x.shape[1]))
 
-        def job(starts: range) -> None:
-            for start in starts:
-                i, j = np.divmod(left[start : start + step], len(z))
-                gram[i, j] = kernels(self.R, self.graph, x[i], z[j], self.sweep)
-                if not gram.dtype.hasobject and np.isinf(gram[i, j]).any():
-                    raise DataError("a kernel is too large for a double; scale the inputs down, or use backend='mp'")
+        def job(start: int) -> None:
+            i, j = np.divmod(left[start : start + step], len(z))
+            gram[i, j] = kernels(self.R, self.graph, x[i], z[j], self.sweep)
+            if not gram.dtype.hasobject and np.isinf(gram[i, j]).any():
+                raise DataError("a kernel is too large for a double; scale the inputs down, or use backend='mp'")
 
         threaded(job, range(0, len(left), step), 0 if gram.dtype.hasobject else len(left) * self.graph.cost)
         return gram

@@ -4,6 +4,7 @@ The program is then run on many pairs at once. So Gram matrices need no recurren
 """
 
 from collections import Counter
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -77,6 +78,7 @@ def traced(graph: Graph) -> Program:
     def factors(v: int, own: bool) -> tuple[int, ...]:
         return operations[v][1:] if v in operations and operations[v][0] == "*" and (own or uses[v] == 1) else (v, ONE)
 
+    @cache  # or a union that is used twice would be multiplied out twice
     def products(v: int) -> list[tuple[int, ...]]:
         if v not in operations or operations[v][0] == "*":
             return [factors(v, own=True)]

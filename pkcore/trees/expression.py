@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from pkcore.digraphs.network import Network, check_size
+from pkcore.digraphs.network import Network, Shortcut, check_size
 from pkcore.errors import UsageError
 from pkcore.names import Names, distinct
 from pkcore.protocols import Array
@@ -36,6 +36,7 @@ class Expression:
     is_dual: bool = False
     family: str | None = None
     """For the learners that are made for one family."""
+    shortcut: Shortcut | None = None
 
     def has(self, *kinds: int) -> bool:
         return bool(np.isin(self.nodes[KIND], kinds).any())
@@ -46,7 +47,7 @@ class Expression:
             raise UsageError("only a series-parallel graph has a dual, and this has a star or a digraph in it")
         nodes = self.nodes.copy()
         nodes[KIND] = np.array([LEAF, COMPONENT, CONCAT, UNION, COPIES, POWER])[nodes[KIND]]
-        return replace(self, nodes=nodes, is_dual=not self.is_dual, family=None)
+        return replace(self, nodes=nodes, is_dual=not self.is_dual, family=None, shortcut=None)
 
 
 class Builder:

@@ -26,7 +26,7 @@ class Tree:
 
     def __init__(self, expression: Expression, *, prior: str | None = None) -> None:
         self.expression, self.inputs, self.edges = expression, expression.inputs, expression.names
-        self.family = expression.family
+        self.family, self.shortcut = expression.family, expression.shortcut
         self.starred, digraphs = expression.has(STAR), [Digraph(part) for part in expression.components]
         self.cyclic = self.revisits = self.starred or any(graph.cyclic for graph in digraphs)
         self.dropped = expression.dropped + sum(graph.dropped for graph in digraphs)

@@ -152,7 +152,7 @@ class PathClassifier(Classifier):
 
 
 class RuleClassifier(Classifier):
-    """Learns a disjunction of the features that exceed `binarize`. With None, features from 0 to 1 go in as they are."""
+    """Learns a disjunction of the features that exceed `binarize`. With None they go in as they are, in [0, 1]."""
 
     def __init__(self, learner: str = "winnow", *, binarize: float | None = 0.0, passes: int = 1) -> None:
         self.learner, self.binarize, self.passes = learner, binarize, passes
@@ -166,4 +166,4 @@ class RuleClassifier(Classifier):
         return rule_graph(self.learner)
 
     def _x(self, X: Any) -> Any:
-        return X if self.binarize is None else X > self.binarize
+        return X if self.binarize is None else self.binarize < X

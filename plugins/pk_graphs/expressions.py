@@ -1,9 +1,11 @@
 """Families that are regular expressions. Their inputs are numbered from 0."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
+from pk_graphs.grams import ANY, subsets
 from pkcore import Builder, Dual, Expression, UsageError, check_size, described
 
 
@@ -18,7 +20,8 @@ def subset(*, n: int) -> Expression:
     """A path for each subset of n inputs: ∏ (1 + x_i), as in (3.1)."""
     positive(n=n)
     b = Builder()
-    return replace(b.finish(b.concat(b.union(b.rows(b.leaves(range(n)), b.epsilons(n)))), n), family="subset")
+    made = b.finish(b.concat(b.union(b.rows(b.leaves(range(n)), b.epsilons(n)))), n)
+    return replace(made, family="subset", shortcut=partial(subsets, ANY))
 
 
 def polynomial(*, n: int, degree: int, homogeneous: bool = False) -> Expression:

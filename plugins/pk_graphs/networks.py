@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from pk_graphs.anova import newton
+from pk_graphs.grams import subsets
 from pkcore import Names, Network, UsageError, check_size, named_by_input
 
 
@@ -36,4 +36,5 @@ def choose(*, n: int, k: int) -> Network:
     lattice, inputs, cols = grid(rows=k + 1, cols=n - k + 1), Names(range(n)), n - k + 1
     reads = np.where(lattice.heads - lattice.tails == cols, lattice.tails // cols + lattice.tails % cols, -1)
     names, labels = named_by_input(inputs, reads)
-    return replace(lattice, inputs=inputs, reads=reads, names=names, labels=labels, shortcut=partial(newton, k))
+    shortcut = partial(subsets, k) if k in (2, 3) else None
+    return replace(lattice, inputs=inputs, reads=reads, names=names, labels=labels, shortcut=shortcut)
