@@ -38,6 +38,10 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
             graph = pkcore.graph(graph.replace("{n}", str(n)), inputs=names)
         return suited(Model(graph, self.learner), self._outcome)
 
+    def _forget(self) -> None:
+        if hasattr(self, "model_"):
+            del self.model_
+
     def _start(self) -> None:
         """A graph with named inputs takes the columns of those names. Otherwise they go by position."""
         names = self.feature_names_in_.tolist() if hasattr(self, "feature_names_in_") else None
@@ -82,11 +86,13 @@ class PathRegressor(RegressorMixin, Estimator):  # type: ignore[misc]
         self.graph, self.learner, self.passes = graph, learner, passes
 
     def fit(self, X: Any, y: Any) -> Self:
-        vars(self).pop("model_", None)
-        return self._learn(*self._checked(X, y, y_numeric=True), passes=self.passes)
+        self._forget()
+        X, y = self._checked(X, y, y_numeric=True)
+        return self._learn(X, y, self.passes)
 
     def partial_fit(self, X: Any, y: Any) -> Self:
-        return self._learn(*self._checked(X, y, y_numeric=True), passes=1)
+        X, y = self._checked(X, y, y_numeric=True)
+        return self._learn(X, y, 1)
 
     def predict(self, X: Any) -> Array:
         return self._predictions(X)
@@ -103,7 +109,7 @@ class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
         return tags
 
     def fit(self, X: Any, y: Any) -> Self:
-        vars(self).pop("model_", None)
+        self._forget()
         X, y = self._checked(X, y)
         return self._learn(X, self._labels(y, y), self.passes)
 
