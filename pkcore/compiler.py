@@ -22,6 +22,7 @@ from numba import extending, types
 from numba._dispatcher import compute_fingerprint
 from numba.core.caching import FunctionCache
 from numba.core.runtime import rtsys
+from numba.core.typing.templates import AttributeTemplate, infer_getattr
 
 from pkcore import protocols
 from pkcore.errors import UsageError
@@ -52,6 +53,16 @@ class Part(types.NamedTuple):  # type: ignore[misc]
 
 
 extending.register_model(Part)(extending.models.TupleModel)
+
+
+@infer_getattr
+class OwnFields(AttributeTemplate):  # type: ignore[misc]
+    """Asked before the methods are, so that a field may have the name of another protocol's method."""
+
+    key = Part
+
+    def generic_resolve(self, part: Any, name: str) -> Any:
+        return part[part.fields.index(name)] if name in part.fields else None
 
 
 def declare(name: str, example: Callable[..., Any]) -> None:
