@@ -173,4 +173,4 @@ def backend(spec: str | Backend = "float", digits: int | None = None) -> Backend
 
 def loss(name: str, S: Backend) -> Loss:
     """The one that a plugin has registered under this name."""
-    return cast(Loss, registry().find("loss", name)(S))
+    return cast(Loss, specs.bound("loss", name)(S))

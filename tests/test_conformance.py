@@ -129,6 +129,17 @@ BROKEN = {
         "P1–P4 hold",
         "P1: against the products of the weights",
     ),
+    "a look inside the weights": (
+        "learners",
+        """
+        class Prying(Sound):
+            def stage(self, S, G, trial, t):
+                super().stage(S, G, trial, len(self.W))
+        it = learner(Prying)
+        """,
+        "it agrees with one weight for each enumerated path",
+        "with a weight for each path: at trial 1",
+    ),
     "a dense reading of a sparse trial": (
         "learners",
         """
@@ -319,7 +330,7 @@ def test_the_built_in_plugins_conform(subject):
 
 
 def test_the_learner_that_the_broken_ones_change_conforms(plugin):
-    assert sum(check() for check in checks(plugin("learners", "it = learner(Sound)"))) == 12
+    assert sum(check() for check in checks(plugin("learners", "it = learner(Sound)"))) == 13
 
 
 @pytest.mark.parametrize(("hook", "source", "claim", "shown"), BROKEN.values(), ids=BROKEN)

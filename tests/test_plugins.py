@@ -159,7 +159,7 @@ def test_a_crash_in_a_plugin_names_its_line(pk, install):
     assert "the plugin pk_typed failed at" in crashed.status and "line 11: ZeroDivisionError" in crashed.status
 
 
-@pytest.mark.parametrize("kind", ["learner", "graph", "semiring", "backend", "format"])
+@pytest.mark.parametrize("kind", ["learner", "graph", "semiring", "backend", "loss", "format"])
 def test_each_new_plugin_passes_its_checks_and_its_own_test(pk, install, tmp_path, kind):
     assert pk(f"plugins new My-{kind} --kind {kind}").status == 0
     install(f"pk_my_{kind}", Path(f"My-{kind}/pk_my_{kind}/__init__.py").read_text("utf-8"))

@@ -21,10 +21,12 @@ from pkcore.learning.trials import trial_of
 from pkcore.model import Model
 from pkcore.protocols import Graph
 from pkcore.simulation import simulated
+from pkcore.verification.enumerated import Enumerated
+from pkcore.verification.walks import walks_of
 
 Trial = dict[str, Any]
 Answer = dict[str, Any]
-TRIALS = 6
+TRIALS, MOST_PATHS = 6, 2000
 GRAPHS: dict[str, dict[str, Any]] = {
     "experts:n=2": {},
     "choose:n=3,k=2": {},  # with ε edges, and inputs that are shared
@@ -49,7 +51,8 @@ class Case(NamedTuple):
     backend: str = "float"
 
     def model(self, **settings: Any) -> Model:
-        return Model(self.graph, self.learner, **{"backend": self.backend} | settings)
+        settings.setdefault("backend", self.backend)
+        return Model(self.graph, self.learner, **settings)
 
     def trials(self) -> list[Trial]:
         return [trial for batch in simulated(self.model(backend="float"), TRIALS, 0) for trial in batch]
@@ -93,6 +96,18 @@ def keeps_a_distribution(case: Case, trials: list[Trial]) -> None:
     for trial in trials:
         answer(model, trial)
         check_weights(model)
+
+
+def agrees_with_paths(case: Case, trials: list[Trial]) -> None:
+    """it agrees with one weight for each enumerated path"""
+    if case.graph.cyclic or (walks := walks_of(case.graph)) is None or (case.graph.count() or 0) > MOST_PATHS:
+        raise Inapplicable("the paths cannot be listed")
+    try:
+        want = case.answers(trials, backend="mp")
+    except Exception as error:  # which the check of the backends reports
+        raise Inapplicable("it does not run in mp") from error
+    direct = case._replace(graph=Enumerated(case.graph, walks, list(walks.paths())).in_place())
+    compare("with a weight for each path", direct.answers(trials, backend="mp"), want, TOLERANCE)
 
 
 def predicts_harmlessly(case: Case, trials: list[Trial]) -> None:
@@ -246,6 +261,7 @@ Law = Callable[[Case, list[Trial]], None]
 LAWS: list[Law] = [
     learns,
     keeps_a_distribution,
+    agrees_with_paths,
     predicts_harmlessly,
     refuses_harmlessly,
     batches,

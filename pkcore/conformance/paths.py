@@ -29,7 +29,7 @@ def leaving(network: Network) -> dict[int, list[int]]:
 def enumerated(network: Network) -> list[list[int]]:
     """Each path as its edges."""
     (source, sink), out = network.ends(), leaving(network)
-    paths, begun = [], [(source, list[int]())]
+    paths, begun = list[list[int]](), [(source, list[int]())]
     for _ in range(MOST_STEPS):
         if not begun:
             return paths

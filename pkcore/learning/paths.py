@@ -63,6 +63,12 @@ class Paths:
             x, np.sqrt, lambda a: self.S.ratio(self.S.power(a, self.number("1/2")), self.S.one) if a else a
         )
 
+    def larger(self, x: Any, y: Any) -> Any:
+        """max(x, y), also of two enclosures that cannot be told apart."""
+        if self.S.scalar_dtype is np.float64:
+            return np.maximum(x, y, dtype=np.float64)
+        return np.frompyfunc(lambda a, b: self.S.larger(self.scalar(a), self.scalar(b)), 2, 1)(x, y)
+
     def each(self, x: Any, doubles: np.ufunc, otherwise: Callable[[Scalar], Scalar]) -> Any:
         if self.S.scalar_dtype is np.float64:
             return doubles(x)
