@@ -130,6 +130,7 @@ class Registry:
             raise UsageError(clash(found))
         if not found:
             hint = suggestion(name, self.names(kind))
+            hint += "" if hint.endswith("?") else "; or load its plugin, with --plugin FILE.py"
             raise UsageError("\n".join([f"unknown {kind} {name!r}; {hint}", *self.broken.values()]))
         return found[0].load()
 

@@ -180,3 +180,24 @@ def test_a_new_plugin_overwrites_and_hides_nothing(pk):
         refused = pk(["plugins", "new", name])
         assert refused.status == 2 and cause in refused.err
     assert "install it first" in pk("plugins check json").err
+
+
+def test_one_more_of_each_kind(pk, install):
+    more = ["--plugin", str(Path(__file__).parent.parent / "examples/more_plugins.py")]
+
+    def run(command, given=""):
+        return pk(command.split() + more, given)
+
+    assert pk(["plugins", "check", more[1]]).status == 0
+    pairs = [{"x": [1, 1, 1, 1]}, {"x": [1, 2, 1, 1], "z": [1, 0, 0, 0]}, {"x": {"0": 1}}]
+    kernels = [answer["kernel"] for answer in run("kernel -g grid:rows=2,cols=2 --backend ties", pairs).answers]
+    assert kernels == [[2, 2], [3, 2], ["inf", 0]]
+    assert "cannot divide" in run("graph -g experts:n=2 --backend ties").err
+    total = run("graph -g experts:n=2 --backend mpfr").answers[0]["log_total"]
+    assert total.startswith("0.69314718055994530941723212145")
+
+    assert run("graph -g grid:rows=2,cols=2 -o g.edges").status == 0
+    Path("t.rows").write_text("1 0 1 0 3\n")
+    assert run("stream -g g.edges -l eg:eta=1,loss=pinball:tau=1/4 t.rows").answers[0]["loss"] == (3 - 1) / 4
+    trials = run("simulate -g ladder:rungs=2 -l forgiving -n 3").out
+    assert run("verify -g ladder:rungs=2 -l forgiving --backend mpfr", trials).status == 0

@@ -135,3 +135,14 @@ def test_a_rule_that_keeps_what_no_state_could_hold_is_refused():
 
     with pytest.raises(UsageError, match=r"Chancy\.random holds a Generator"):
         Model(ARCS, Chancy())
+
+
+def test_a_trial_that_is_refused_past_the_range_of_doubles_leaves_the_model_in_doubles():
+    class Unsure(Anytime):
+        def loss(self, paths, trial, prediction):
+            return -paths.ln(prediction)
+
+    model = Model("experts:n=2", Unsure())
+    with pytest.raises(DataError, match="not finite"):
+        model.learn(loss=[0, 0])
+    assert type(model.learn(loss=[1, 2])["loss"]) is float

@@ -9,7 +9,7 @@ import msgspec
 import numpy as np
 from typer import Option
 
-from pkcore import build, export, limits
+from pkcore import build, export, jit, limits
 from pkcore.cli import options
 from pkcore.cli.files import writing
 from pkcore.digraphs.network import Network
@@ -52,10 +52,13 @@ def graph(
     if push and not writer:
         raise UsageError("--push needs --to, or an --output whose name ends in a format")
     paths, S = build.graph(graph, **shape.keywords()), build.backend(backend, digits)
+    if "divide" not in S.properties:
+        raise UsageError(f"--backend {backend} cannot divide, and so serves only pk kernel")
     if writer:
         data = writer(export.pushed(paths, S) if push else export.network_of(paths))
     else:
-        data = msgspec.json.encode(description(S, paths)) + b"\n"
+        with jit.scope(S):
+            data = msgspec.json.encode(description(S, paths)) + b"\n"
     with writing(output, graph, shape.inputs) as write:
         write(data)
 

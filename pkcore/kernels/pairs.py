@@ -31,7 +31,7 @@ def sums(
 ) -> None:
     for i in range(len(out)):
         out[i] = kernel_of(R, G, work, x[i], z[i], cyclic, products)
-        scalars[i] = R.ratio(out[i], R.one) + 0  # which turns −0.0 into 0.0
+        scalars[i] = R.ratio(out[i], R.one)
 
 
 def kernels(R: Backend, graph: Graph, x: Array, z: Array, sweep: jit.Tiered) -> Array:
@@ -40,6 +40,7 @@ def kernels(R: Backend, graph: Graph, x: Array, z: Array, sweep: jit.Tiered) -> 
     doubles = np.zeros(len(x), R.scalar_dtype)
     sweep(len(x) * graph.cost, R, graph.plan, graph.workspace(R), x, z, graph.cyclic, products, out, doubles)
     if R.scalar_dtype is np.float64:
+        doubles += 0  # which turns −0.0 into 0.0
         beyond = np.flatnonzero(
             ~np.isfinite(doubles) | ((np.abs(doubles) < sys.float_info.min) & (out.real != R.zero.real))
         )

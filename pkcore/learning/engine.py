@@ -154,6 +154,7 @@ class Engine:
     ) -> Iterator[Answers | Refusal]:
         """Answers in order. Trials after a refused one are run only if the caller goes on."""
         rows = range(len(batch.feedback)) if rows is None else rows
+        narrow: tuple[int, Instance] | None = None
         while rows:
             self.select(self.key if keys is None else keys[rows.start])
             now, fault = self.now, None
@@ -169,8 +170,11 @@ class Engine:
             if isinstance(fault, Full):
                 self.now.grow()
             elif isinstance(fault, OutOfRange) and self.S.scalar_dtype is np.float64:
+                narrow = rows.start, self.now
                 self.widen()
             elif fault is not None:
+                if narrow and narrow[0] == rows.start:  # it was widened for this very trial
+                    self.now = narrow[1]
                 yield Refusal(rows.start, fault if isinstance(fault, DataError) else DataError(NOT_FINITE))
                 rows = rows[1:]
 

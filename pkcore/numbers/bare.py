@@ -8,8 +8,16 @@ from pkcore.numbers.literals import rational
 from pkcore.protocols import Array, Weight
 
 
+def as_json(a: Any) -> Any:
+    if isinstance(a, tuple | list | frozenset):
+        return list(map(as_json, sorted(a) if isinstance(a, frozenset) else a))
+    if isinstance(a, float):
+        return float(a) if math.isfinite(a) else str(float(a))
+    return a if isinstance(a, int) else str(a)
+
+
 class BareSemiring:
-    """A semiring of real numbers. A subclass gives `zero`, `one`, `plus`, `times` and, to sum over cycles, `star`.
+    """A subclass gives `zero`, `one`, `plus`, `times` and, to sum over cycles, `star`.
 
     In a kernel, an input that is left out is `zero`, and no z means `one` throughout.
     """
@@ -31,7 +39,7 @@ class BareSemiring:
 
     def written(self, elements: Array) -> list[Any]:
         """As JSON values, of which infinity is none."""
-        return [float(a) if math.isfinite(a) else str(float(a)) for a in elements]
+        return list(map(as_json, elements))
 
     # The rest is how a kernel treats any backend: here, nothing needs converting and no sum diverges.
 

@@ -28,8 +28,10 @@ class Flipped(Wrong):
 
 def enclosed(x: Any) -> Any:
     """Any backend's scalar, or its text."""
-    if isinstance(x, float | arb) or hasattr(x, "_mpf_"):
+    if isinstance(x, float | arb):
         return arb(x)
+    if hasattr(x, "_mpf_"):
+        return arb(x) if x else ZERO  # flint takes gmpy2's zero for NaN
     if isinstance(x, str) and DECIMAL.fullmatch(x):
         return arb(x)
     q = x if isinstance(x, Rational) and not isinstance(x, bool) else rational(x)
