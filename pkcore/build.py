@@ -1,5 +1,6 @@
 """From specs and options to graphs and backends."""
 
+import gc
 import os
 import warnings
 from collections.abc import Iterable, Sequence
@@ -154,12 +155,17 @@ def described(spec: str) -> Description:
         raise UsageError(
             "\n".join([f"{spec} is of no known format; a graph's file ends in {endings}", *known.broken.values()])
         )
+    collecting = gc.isenabled()
+    gc.disable()  # a reader makes millions of tuples and no cycles; sweeping them would double its time
     try:
         return known.find("format", ending)(Path(spec))  # type: ignore[no-any-return]
     except OSError as error:
         raise UsageError(f"cannot read {spec}: {error.strerror}") from None
     except DataError as error:
         raise DataError(f"{spec}: {error}") from None
+    finally:
+        if collecting:
+            gc.enable()
 
 
 def backend(spec: str | Backend = "float", digits: int | None = None) -> Backend:

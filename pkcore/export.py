@@ -32,8 +32,8 @@ def write(what: Any, path: str | os.PathLike[str], *, key: Any = None) -> None:
 
 
 def writer_for(name: str) -> Callable[[Network], bytes] | None:
-    matches = [ending for ending in registry().names("writer") if name.lower().endswith(ending)]
-    return registry().find("writer", max(matches, key=len)) if matches else None
+    ending = registry().ending("writer", name)
+    return registry().find("writer", ending) if ending else None
 
 
 def network_of(what: Any, *, key: Any = None) -> Network:
@@ -129,8 +129,10 @@ def weighted(graph: Digraph | Tree, S: Backend, weights: Array, flows: Array) ->
     return in_order(as_network(replace(expression, inputs=graph.inputs, names=graph.edges), weigh))
 
 
-def exactly(written: Any) -> Fraction:
+def exactly(written: Any) -> Fraction | float:
     """The value of a weight as an answer gives it. Of an enclosure, that is its middle."""
+    if isinstance(written, float):
+        return written
     if isinstance(written, list):
         return (exactly(written[0]) + exactly(written[1])) / 2
     try:

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from fractions import Fraction
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,7 +9,7 @@ import numpy as np
 from pkcore import limits
 from pkcore.digraphs.fill import least_fill, pattern
 from pkcore.digraphs.hops import unrolled
-from pkcore.digraphs.network import Network, weight_of
+from pkcore.digraphs.network import Network, weights_of
 from pkcore.digraphs.order import components, grouped
 from pkcore.digraphs.plan import DigraphPlan, DigraphWeights
 from pkcore.digraphs.sweeps import Sums
@@ -88,7 +87,7 @@ class Digraph:
         if prior == "local":
             return self.uniform(lambda share: S.weight(S.number(share)), S.dtype)
         if prior == "file" and self.priors is not None:
-            return converted(self.priors, partial(weight_of, S), S.dtype)
+            return weights_of(S, self.priors)
         return np.empty(0, S.dtype)
 
     def uniform(self, convert: Callable[[Fraction], Any], dtype: Any) -> Array:

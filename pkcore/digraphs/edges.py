@@ -1,5 +1,6 @@
 """From edges by name to a `Network`, many at a time."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
@@ -17,6 +18,8 @@ from pkcore.numbers.literals import rational
 from pkcore.protocols import Array
 
 MANY_EDGES = 2**16
+MANY_PRIORS = 1000
+PLAIN = re.compile(r"(?:\d+\.\d*|\d{1,15})(?:[eE][-+]?[01]?\d?\d)?", re.ASCII)
 
 
 class Column:
@@ -61,8 +64,13 @@ class EdgeList:
             column.extend(values, size)
         self.size += size
 
-    def network(self, prior: Callable[[Any], Any] = lambda literal: literal) -> Network:
-        """`prior` makes a number, or its usual text, of what was given as a prior."""
+    def network(
+        self, prior: Callable[[Any], Any] = lambda literal: literal, plain: Callable[[float], Any] | None = float
+    ) -> Network:
+        """`prior` makes a number, or its usual text, of what was given as a prior.
+
+        `plain` does the same, and quicker, for the double of a plain decimal; None leaves those to `prior` too.
+        """
         if not self.size:
             raise DataError("the graph has no edges")
         vertices, ends = list(self.ends.numbers), np.concatenate(self.ends.parts)
@@ -89,20 +97,31 @@ class EdgeList:
             rows2 = zip(reads[~silent].data, labels[~silent].data, strict=True)
             wanted.extend([words[i] or names[k] for i, k in rows2], int((~silent).sum()))
             inputs, reads[~silent], reads[silent] = list(wanted.numbers), wanted.parts[0], -1
-        priors = self.checked_priors(prior)
+        priors = self.checked_priors(prior, plain)
         return Network(vertices, tails, heads, Names(inputs), reads, names, labels, priors, spelled=spelled)
 
-    def checked_priors(self, meaning: Callable[[Any], Any]) -> Array | None:
+    def checked_priors(self, meaning: Callable[[Any], Any], plain: Callable[[float], Any] | None) -> Array | None:
         if len(self.priors.numbers) == 1:
             return None
-        which, values = np.concatenate(self.priors.parts), [Fraction(1)] * len(self.priors.numbers)
-        for literal, k in islice(self.priors.numbers.items(), 1, None):
+        which, literals = np.concatenate(self.priors.parts), list(self.priors.numbers)
+        values: list[Any] = [Fraction(1), *[None] * (len(literals) - 1)]
+        if plain and len(literals) > MANY_PRIORS:
+            values[1:] = (None if x is None else plain(x) for x in doubles(literals[1:]))
+        for k in [k for k, value in enumerate(values) if value is None]:
             try:
-                values[k] = checked(meaning(literal))
+                values[k] = checked(meaning(literals[k]))
             except DataError as error:
                 line = np.concatenate(self.lines)[np.argmax(which == k)]
                 raise DataError(f"{self.unit} {line}: the prior {error}") from None
         return np.fromiter(values, object, len(values)).take(which)
+
+
+def doubles(literals: list[Any]) -> list[float | None]:
+    """Of each literal the double, if that prints as the same number and is not negative."""
+    texts = list(map(str, literals))
+    found = (float(text) if PLAIN.fullmatch(text) else None for text in texts)
+    # Any 15 digits come back from a double.
+    return [x if len(text) <= 16 or str(x) == text else None for x, text in zip(found, texts, strict=True)]
 
 
 def checked(prior: Any) -> Any:
@@ -112,25 +131,28 @@ def checked(prior: Any) -> Any:
 
 
 def from_edges(edges: Iterable[Sequence[Any]]) -> Network:
-    listed, rows = EdgeList("edge"), (edge if isinstance(edge, Edge) else Edge(*edge) for edge in edges)
+    listed, rows = EdgeList("edge"), iter(edges)
     while block := list(islice(rows, MANY_EDGES)):
+        if set(map(len, block)) != {len(Edge._fields)}:
+            block = [Edge(*edge) for edge in block]
         *words, priors = (["" if cell is None else cell for cell in column] for column in zip(*block, strict=True))
         listed.extend(*(list(map(str, column)) for column in words), priors)  # type: ignore[arg-type, call-arg]
     return listed.network()
 
 
 def attributed(
-    edges: Iterable[tuple[Any, Any, Mapping[str, Any], bool]], captions: Mapping[str, Any], graph: Mapping[str, Any]
+    edges: Iterable[Sequence[Any]],
+    directed: Sequence[bool] | bool,
+    captions: Mapping[str, Any],
+    graph: Mapping[str, Any],
 ) -> Network:
-    """From (tail, head, attributes, whether it is directed), the labels of vertices, and the graph's own attributes."""
-    edges = list(edges)
-    rows = ((u, v, {str(key).lower(): value for key, value in given.items()}) for u, v, given, _ in edges)
-    network = from_edges(Edge(u, v, *map(given.get, Edge._fields[2:])) for u, v, given in rows)
-    captions = {composed(v): composed(label).strip() for v, label in captions.items() if label is not None}
+    """From `Edge`s, whether each is directed, the labels of the vertices, and the graph's own attributes."""
+    network = from_edges(edges)
+    captions = {composed(v): composed(label).strip() for v, label in captions.items() if label}
     if any(captions.values()):
         network = replace(network, captions=[captions.get(v, "") for v in network.vertices])
-    if (undirected := np.array([not edge[3] for edge in edges])).any():
-        network = network.both_ways(undirected)
+    if not np.all(directed):
+        network = network.both_ways(~np.broadcast_to(directed, len(network.tails)))
     with suppress(UsageError):  # a graph's "source" may as well say where its data came from
         network = network.between(graph.get("source") or None, None)
     with suppress(UsageError):
@@ -141,5 +163,7 @@ def attributed(
 def from_networkx(graph: Any) -> Network:
     if len(captions := {str(v): label for v, label in graph.nodes(data="label")}) < len(graph):
         raise DataError("two vertices are written alike, as 1 and '1' are")
-    ends = {role: str(graph.graph[role]) for role in ("source", "sink") if role in graph.graph}
-    return attributed(((*edge, graph.is_directed()) for edge in graph.edges(data=True)), captions, ends)
+    edges = ((u, v, *map(given.get, Edge._fields[2:])) for u, v, given in graph.edges(data=True))
+    return attributed(edges, graph.is_directed(), captions, {}).between(
+        graph.graph.get("source"), graph.graph.get("sink")
+    )

@@ -4,14 +4,16 @@ import unicodedata
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
+from functools import partial
 from itertools import chain
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple, Self, TypeAlias
 
 import numpy as np
 
-from pkcore import limits
+from pkcore import jit, limits
 from pkcore.errors import UsageError, listing, suggestion
 from pkcore.names import Names, distinct
+from pkcore.plans import converted
 from pkcore.protocols import Array, Backend, Weight
 
 EPSILON = "ε"
@@ -20,17 +22,42 @@ Shortcut = Callable[[Array], Callable[[Array, Array], None]]
 """A family's own way to Gram matrices in plain doubles: given z, a function that fills `out` for some rows x."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Cost:
     """The prior e^(−cost), which no fraction is."""
 
-    cost: Fraction
+    cost: Fraction | float
 
 
-def weight_of(S: Backend, prior: Fraction | Cost) -> Weight:
+Prior: TypeAlias = Fraction | float | Cost
+"""A float means the decimal that it prints as, and is 0 or of normal size. It is much cheaper than a fraction."""
+
+
+def weights_of(S: Backend, priors: Array) -> Array:
+    numbers = [prior.cost if type(prior) is Cost else prior for prior in priors.tolist()]
+    if S.scalar_dtype is not np.float64 or float not in map(type, numbers):
+        return converted(priors, partial(weight_of, S), S.dtype)
+    plain, costs = (
+        np.fromiter(map(kind.__instancecheck__, of), bool) for kind, of in ((float, numbers), (Cost, priors))
+    )
+    weights = np.empty(len(priors), S.dtype)
+    jit.run(weigh, len(priors), S, np.where(plain, np.array(numbers, object), 0.0).astype(float), costs, weights)
+    weights[~plain] = converted(priors[~plain], partial(weight_of, S), S.dtype)
+    return weights
+
+
+def weigh(S: Backend, x: Array, costs: Array, out: Array) -> None:
+    for e in range(len(x)):
+        out[e] = S.exp(-x[e]) if costs[e] else S.weight(x[e])
+
+
+def weight_of(S: Backend, prior: Prior) -> Weight:
     if isinstance(prior, Cost):
         return S.exp(-S.number(prior.cost))
-    if abs(shift := prior.numerator.bit_length() - prior.denominator.bit_length()) > 1000:
+    if (
+        isinstance(prior, Fraction)
+        and abs(shift := prior.numerator.bit_length() - prior.denominator.bit_length()) > 1000
+    ):
         # A weight has the range that a double lacks.
         return S.times(S.weight(S.number(prior / Fraction(2) ** shift)), S.power(S.number(2), S.number(shift)))
     return S.weight(S.number(prior))
@@ -152,7 +179,7 @@ class Network:
     def candidates(self, named: int | None, ends: Array) -> list[int]:
         if named is not None:
             return [named]
-        return np.flatnonzero(np.bincount(ends, minlength=len(self.vertices)) == 0).tolist()  # type: ignore[no-any-return]
+        return np.flatnonzero(np.bincount(ends, minlength=len(self.vertices)) == 0).tolist()
 
     def listed(self, vertices: list[int]) -> str:
         return listing(map(self.shown, vertices or range(len(self.vertices))), 30)

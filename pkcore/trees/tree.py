@@ -1,13 +1,12 @@
 """An expression, laid out as a `Graph`."""
 
 from fractions import Fraction
-from functools import partial
 
 import numpy as np
 
 from pkcore import jit, limits
 from pkcore.digraphs.digraph import Digraph
-from pkcore.digraphs.network import Network, weight_of
+from pkcore.digraphs.network import Network, weights_of
 from pkcore.digraphs.order import grouped
 from pkcore.errors import UsageError
 from pkcore.numbers.selective import Shortest
@@ -139,7 +138,7 @@ class Tree:
         if prior == "paths" or self.priors is None:
             return np.empty(0, S.dtype)
         weights, leaves = np.full(len(G.kind), S.one, S.dtype), G.kind == LEAF
-        weights[leaves] = converted(self.priors[G.value[leaves]], partial(weight_of, S), S.dtype)
+        weights[leaves] = weights_of(S, self.priors[G.value[leaves]])
         return weights
 
     def choices(self, S: Backend, W: TreeWeights) -> list[list[Scalar]]:

@@ -37,7 +37,9 @@ def read(path: Path) -> Network:
                 ends |= {role: end for role, end in (("source", u), ("sink", v)) if role in cell}
     decimals = Decimals(table.separator)
     decimals.settle(edges.priors.numbers)
-    return edges.network(decimals.text).between(ends.get("source"), ends.get("sink"))
+    return edges.network(decimals.text, float if decimals.mark == "." else None).between(
+        ends.get("source"), ends.get("sink")
+    )
 
 
 def header(head: Iterator[Row]) -> tuple[Row, list[int | None]]:

@@ -5,13 +5,15 @@ import os
 import re
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
 
 from pk_formats.text import text_of
 from pk_formats.written import columns
 from pkcore import DataError, Network, UsageError, attributed
+
+UNWRITABLE = re.compile(r'(?<!\\)(\\\\)*\\(["\n]|$)|[\0\r]')
 
 
 def read(path: Path) -> Network:
@@ -29,10 +31,36 @@ def read(path: Path) -> Network:
         said = log.readline().decode(errors="replace").strip()
     if failed or "ambiguity" in said:
         raise DataError(re.sub(r"^\w+: (<\w+>: )?", "", said) or "the file holds no graph")
-    graph.encoding, directed = "utf-8", graph.is_directed()  # whatever its charset says, `text_of` has checked that
-    edges = [(edge[0], edge[1], attributes(edge), directed) for edge in sorted(graph.edges(), key=turn)]
-    captions = {str(v): caption(v.attr["label"] or "") for v in graph.nodes()}
-    return attributed(edges, captions, dict(graph.graph_attr))
+    graph.encoding = "utf-8"  # whatever its charset says, `text_of` has checked that
+    return attributed(*contents(graph), dict(graph.graph_attr))
+
+
+def contents(graph: Any) -> tuple[list[tuple[Any, ...]], bool, dict[str, str]]:
+    """Through Graphviz's own functions: pygraphviz's objects for edges would take ten times as long as the parser."""
+    from pygraphviz import graphviz as gv
+
+    def each(first: Any, following: Any, *of: Any) -> Iterator[Any]:
+        with suppress(StopIteration):
+            item = first(graph.handle, *of)
+            while item is not None:
+                yield item
+                item = following(graph.handle, item)
+
+    def text(value: bytes | None) -> str:
+        return value.decode() if value else ""
+
+    nodes = list(each(gv.agfstnode, gv.agnxtnode))
+    names = {int(v): text(gv.agnameof(v)) for v in nodes}
+    if not all(names.values()):
+        raise DataError("Graphviz keeps no name that is empty or starts with %; rename that vertex")
+    edges = sorted((e for v in nodes for e in each(gv.agfstout, gv.agnxtout, v)), key=turn)
+    ends = ([names[int(end(e))] for e in edges] for end in (gv.agtail, gv.aghead))
+    fields = (
+        [text(gv.agget(e, key.encode())) for e in edges] if key in graph.edge_attr else [""] * len(edges)
+        for key in ("name", "input", "prior")
+    )
+    captions = {names[int(v)]: caption(label.decode()) for v in nodes if (label := gv.agget(v, b"label"))}
+    return list(zip(*ends, *fields, strict=True)), graph.is_directed(), captions
 
 
 @contextmanager
@@ -50,11 +78,7 @@ def complaints() -> Iterator[IO[bytes]]:
 
 def turn(edge: Any) -> int:
     """Edges are listed by vertex. Their order in the file is cgraph.h's macro AGSEQ, which pygraphviz does not wrap."""
-    return ctypes.c_uint32.from_address(int(edge.handle)).value >> 4
-
-
-def attributes(edge: Any) -> dict[str, str | None]:
-    return {key: edge.attr[key] or None for key in ("name", "input", "prior")}  # by key, so that defaults count
+    return ctypes.c_uint32.from_address(int(edge)).value >> 4
 
 
 def caption(label: str) -> str:
@@ -62,12 +86,14 @@ def caption(label: str) -> str:
 
 
 def quoted(text: str) -> str:
-    if re.search(r'(?<!\\)(\\\\)*\\(["\n]|$)|[\0\r]', text):
+    if UNWRITABLE.search(text):
         raise UsageError(f"DOT has no way to write {text!r}; use --to json")
     return '"' + text.replace('"', '\\"') + '"'
 
 
 def write(network: Network) -> bytes:
+    if odd := [v for v in network.vertices if v.startswith("%")]:
+        raise UsageError(f"Graphviz would rename the vertex {odd[0]!r}; use --to json")
     table, (source, sink) = columns(network), (quoted(network.vertices[v]) for v in network.ends())
     lines = ["digraph {", f"  graph [source={source}, sink={sink}, rankdir=LR];"]
     for v, label in zip(network.vertices, network.captions or (), strict=False):

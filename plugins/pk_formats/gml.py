@@ -10,6 +10,7 @@ from pkcore import DataError, Network, attributed
 
 ITEM = re.compile(r'(?:\s|#[^\n]*)*+(?:(\])|([A-Za-z_][\w.-]*+)\s*+(?:(\[)|"([^"]*+)"|([-+.\w]++))|(\Z))')
 ENTITY = re.compile(r"&#?\w{1,10};")
+FIELDS = "source", "target", "name", "input", "prior"
 Pairs = list[tuple[str, Any]]
 
 
@@ -18,10 +19,9 @@ def read(path: Path) -> Network:
     if len(graphs := lists(parsed(text_of(path)), "graph")) != 1:
         raise DataError(f"a GML file must hold one graph, and this has {len(graphs)}")
     graph = words(graphs[0])
-    directed = graph.get("directed", "0") != "0"
-    edges = ((e.get("source"), e.get("target"), e, directed) for e in map(words, lists(graphs[0], "edge")))
+    edges = (tuple(map(words(edge).get, FIELDS)) for edge in lists(graphs[0], "edge"))
     captions = {v.get("id", ""): v.get("label", v.get("name")) for v in map(words, lists(graphs[0], "node"))}
-    return attributed(edges, captions, graph)
+    return attributed(edges, graph.get("directed", "0") != "0", captions, graph)
 
 
 def parsed(text: str) -> Pairs:

@@ -14,10 +14,11 @@ def read(path: Path) -> Network:
         raise DataError(f"the XML is malformed: {error}") from None
     if len(graphs := root.findall("{*}graph")) != 1:
         raise DataError(f"a GraphML file must hold one graph, and this has {len(graphs)}")
-    if root.find(".//{*}hyperedge") is not None:
+    space = graphs[0].tag.removesuffix("graph")
+    if list(root.iter(f"{space}hyperedge")):
         raise DataError("the graph has hyperedges, and an edge must have two ends")
     keys = root.findall("{*}key")
-    names = {key.get("id"): key.get("attr.name", key.get("id", "")) for key in keys}
+    names = {key.get("id"): key.get("attr.name", key.get("id", "")).lower() for key in keys}
     defaults = {
         kind: {
             names[key.get("id")]: key.findtext("{*}default") for key in keys if key.get("for", "all") in (kind, "all")
@@ -26,17 +27,16 @@ def read(path: Path) -> Network:
     }
 
     def data(item: ElementTree.Element, kind: str) -> dict[str, str]:
-        own = {names.get(d.get("key"), d.get("key", "")): d.text for d in item.iterfind("{*}data")}
+        own = {names.get(d.get("key"), d.get("key", "")): d.text for d in item.findall(f"{space}data")}
         return {key: text.strip() for key, text in (defaults[kind] | own).items() if text and text.strip()}
 
     def label(node: ElementTree.Element) -> str | None:
-        given = {key.lower(): text for key, text in data(node, "node").items()}
+        given = data(node, "node")
         return given.get("label") or given.get("name") or node.findtext("{*}data//{*}NodeLabel")  # the last is yEd's
 
     usual = "false" if graphs[0].get("edgedefault", "").lower() == "undirected" else "true"
-    edges = (
-        (e.get("source"), e.get("target"), data(e, "edge"), e.get("directed", usual).lower() in ("true", "1"))
-        for e in root.iterfind(".//{*}edge")
-    )
-    captions = {node.get("id", ""): label(node) for node in root.iterfind(".//{*}node")}
-    return attributed(edges, captions, data(graphs[0], "graph"))
+    items = list(root.iter(f"{space}edge"))
+    edges = ((e.get("source"), e.get("target"), *map(data(e, "edge").get, ("name", "input", "prior"))) for e in items)
+    directed = [e.get("directed", usual).lower() in ("true", "1") for e in items]
+    captions = {node.get("id", ""): label(node) for node in root.iter(f"{space}node")}
+    return attributed(edges, directed, captions, data(graphs[0], "graph"))

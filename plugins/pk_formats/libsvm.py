@@ -1,11 +1,11 @@
 """Trials in the format of LIBSVM and SVMlight."""
 
-import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import suppress
-from typing import Any, BinaryIO
+from typing import Annotated, Any, BinaryIO
 
 import msgspec
+from msgspec import Raw
 
 from pk_formats.decimals import literal
 from pk_formats.outcomes import outcome_reader
@@ -13,8 +13,9 @@ from pk_formats.tables import Table
 from pk_formats.text import NOT_UTF8, decoded, legible
 from pkcore import DataError, Layout, UsageError
 
-ONES = re.compile(r"(?:\d{1,9}:1 )+", re.ASCII)
-POSITIONS = msgspec.json.Decoder(list[int])
+Index = Annotated[int, msgspec.Meta(ge=0)]
+VALUES = msgspec.json.Decoder(dict[Index, float])
+POSITIONS = msgspec.json.Decoder(list[Index])
 
 
 def read(file: BinaryIO, layout: Layout) -> Iterator[tuple[int, dict[str, Any] | DataError]]:
@@ -32,7 +33,7 @@ def read(file: BinaryIO, layout: Layout) -> Iterator[tuple[int, dict[str, Any] |
             try:
                 if not legible(label + pairs):
                     raise DataError(NOT_UTF8)
-                trial = ones(pairs.rstrip() + " ", layout) or values(pairs.split(), layout)
+                trial = quickly(pairs.rstrip(), layout) or values(pairs.split(), layout)
                 if label:
                     trial["y"] = outcome(label)
                 yield table.line, trial
@@ -40,13 +41,22 @@ def read(file: BinaryIO, layout: Layout) -> Iterator[tuple[int, dict[str, Any] |
                 yield table.line, error
 
 
-def ones(pairs: str, layout: Layout) -> dict[str, Any] | None:
-    """The usual line of a classifier, whose values are all 1."""
-    if layout.sparse and ONES.fullmatch(pairs):
-        with suppress(msgspec.DecodeError):
-            on = POSITIONS.decode(f"[{pairs[:-3].replace(':1 ', ',')}]")
-            if (layout.open or max(on) < len(layout.inputs)) and len(set(on)) == len(on):
-                return {"on": on}
+def quickly(pairs: str, layout: Layout) -> dict[str, Any] | None:
+    """The usual line, which a few replacements turn into JSON. Any doubt is left to `values`."""
+    count = pairs.count(" ") + 1
+    if not (layout.sparse or count == len(layout.inputs)) or pairs.count(":") != count or '"' in pairs or "," in pairs:
+        return None
+    if not (layout.open or isinstance(layout.inputs.names, range)):
+        return None
+    with suppress(msgspec.DecodeError):
+        if layout.sparse and f"{pairs} ".count(":1 ") == count:
+            indices: Collection[int] = POSITIONS.decode(f"[{pairs[:-2].replace(':1 ', ',')}]")
+            trial: dict[str, Any] = {"on": indices}
+        else:
+            trial = {"x": Raw('{"' + pairs.replace(":", '":').replace(" ", ',"') + "}")}
+            indices = VALUES.decode(trial["x"])
+        if len(set(indices)) == count and (layout.open or max(indices) < len(layout.inputs)):
+            return trial
     return None
 
 

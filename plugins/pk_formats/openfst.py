@@ -1,12 +1,12 @@
 """OpenFst's text format, as fstprint writes it and fstcompile reads it."""
 
+import math
 from decimal import Context
 from fractions import Fraction
-from functools import cache
 from pathlib import Path
 
 from pk_formats.text import text_of
-from pk_formats.written import decimal
+from pk_formats.written import decimal, texts
 from pkcore import EPSILON, Cost, DataError, EdgeList, Network, distinct, rational
 
 SILENT = {"<eps>", "<epsilon>", "@0@", "@_EPSILON_SYMBOL_@", EPSILON}
@@ -38,7 +38,7 @@ def read(path: Path) -> Network:
     edges.extend(*zip(*table, strict=True))
     if (start := rows[0][1][0]) not in states:
         raise DataError(f"the first state, {start}, has no arcs")
-    return edges.network(prior).between(start, sink)
+    return edges.network(prior, plain).between(start, sink)
 
 
 def is_acceptor(arcs: list[tuple[int, list[str]]]) -> bool:
@@ -72,10 +72,16 @@ def prior(weight: str) -> Cost | int:
     return Cost(cost) if cost else 1
 
 
-def weight_text(prior: Fraction | Cost) -> str:
-    if not isinstance(prior, Cost) and prior == 0:
+def plain(cost: float) -> Cost | None:
+    return Cost(cost) if 0 < cost <= LARGEST_COST else None
+
+
+def weight_text(prior: Fraction | float | Cost) -> str:
+    if isinstance(prior, Cost):
+        return str(decimal(prior.cost))
+    if not prior:
         return "Infinity"
-    return str(decimal(prior.cost) if isinstance(prior, Cost) else Context(prec=20).ln(decimal(1 / prior)))
+    return str(0 - math.log(prior) if isinstance(prior, float) else Context(prec=20).ln(decimal(1 / prior)))
 
 
 def write(network: Network) -> bytes:
@@ -83,7 +89,7 @@ def write(network: Network) -> bytes:
     source, sink = network.ends()
     spare = len(network.vertices)
     labels = [*distinct([*SILENT, *("_".join(name.split()) or "_" for name in network.inputs)])[len(SILENT) :], "<eps>"]
-    weights = [""] * len(network.tails) if network.priors is None else list(map(cache(weight_text), network.priors))
+    weights = [""] * len(network.tails) if network.priors is None else texts(network.priors, weight_text)
     # A final state's arcs would count, so those that leave the sink start from a state that nothing reaches.
     arcs = zip(network.tails.tolist(), network.heads.tolist(), network.reads.tolist(), weights, strict=True)
     lines = [f"{spare if u == sink else u}\t{v}\t{labels[i]}\t{labels[i]}\t{w}".rstrip() for u, v, i, w in arcs]

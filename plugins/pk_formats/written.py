@@ -1,11 +1,13 @@
 """A network's edges as the fields that a file needs, to give the same network when it is read."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from decimal import MAX_EMAX, MIN_EMIN, Context, Decimal, Inexact
 from fractions import Fraction
 from functools import cache
+from typing import Any
 
-from pkcore import EPSILON, Cost, DataError, Network, UsageError, distinct, rational
+from pkcore import EPSILON, Array, Cost, DataError, Network, UsageError, distinct, rational
 
 DIGITS = Context(prec=60, Emin=MIN_EMIN, Emax=MAX_EMAX, traps=[])
 
@@ -23,16 +25,23 @@ def columns(network: Network) -> dict[str, list[str]]:
     if reads != names:
         fields["input"] = reads
     if network.priors is not None:
-        fields["prior"] = list(map(cache(prior_text), network.priors))
+        fields["prior"] = texts(network.priors, prior_text)
     return fields
 
 
-def decimal(x: Fraction, context: Context = DIGITS) -> Decimal:
-    return context.divide(x.numerator, x.denominator)
+def texts(priors: Array, text: Callable[[Any], str]) -> list[str]:
+    known = cache(text)  # fractions and costs are slow to write, and often repeat
+    return [text(prior) if type(prior) is float else known(prior) for prior in priors.tolist()]
 
 
-def prior_text(prior: Fraction | Cost) -> str:
+def decimal(x: Fraction | float, context: Context = DIGITS) -> Decimal:
+    return Decimal(str(x)) if isinstance(x, float) else context.divide(x.numerator, x.denominator)
+
+
+def prior_text(prior: Fraction | float | Cost) -> str:
     """A decimal if that is exact, and else p/q. Only e^(−cost) is rounded."""
+    if isinstance(prior, float):
+        return str(prior)
     if isinstance(prior, Cost):
         with suppress(DataError):
             if rational(text := str(DIGITS.exp(decimal(-prior.cost)))):
