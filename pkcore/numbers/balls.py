@@ -40,10 +40,8 @@ def ball(x: Any) -> Any:
     return Ball(x) if isinstance(x, arb | float) or hasattr(x, "_mpf_") else NotImplemented
 
 
-def known(q: Any, kind: Any = None) -> Any:
-    if kind is None and q.height_bits() > ctx.prec:
-        return Ball(q)
-    x = (kind or Known)(q)
+def known(q: Any, kind: Any) -> Any:
+    x = kind(q)
     x.q = q
     return x
 
@@ -79,9 +77,14 @@ def rational(enclosing: Callable[[Any, Any], Any], exact: Callable[[Any, Any], A
         if type(b) is Ball:
             return Ball(enclosing(a, b))
         try:
-            return known(exact(a.q, b if type(b) is int else b.q))
+            q = exact(a.q, b if type(b) is int else b.q)
         except (AttributeError, ZeroDivisionError):
             return otherwise(a, b)
+        if q.height_bits() > ctx.prec:
+            return Ball(q)
+        c = Known(q)
+        c.q = q
+        return c
 
     return method
 

@@ -12,6 +12,7 @@ from math import ceil, log2
 from threading import RLock
 from typing import Any, Self
 
+import numpy as np
 from flint import arb, ctx, fmpq
 
 from pkcore import limits
@@ -25,13 +26,14 @@ RADIUS_BITS = 30
 PRECISION = RLock()
 """flint has one precision for all threads."""
 NOUGHT = arb(0)
+HASHED = {str, int, float, np.float64}
 
 
-def combined(operation: Callable[[Any, Any], Any], a: Weight, b: Weight) -> Weight:
+def combined(operation: Callable[[Any, Any], Any], bare: Callable[[Any, Any], Any], a: Weight, b: Weight) -> Weight:
     """Of two weights that are not both bare."""
     if isinstance(a, Known) and isinstance(b, Known):
         return c if isinstance(c := operation(a, b), Known) else arb(c)
-    return operation(arb(a), arb(b))
+    return bare(a, b)
 
 
 class Intervals:
@@ -66,10 +68,10 @@ class Intervals:
         return Central(self.digits)
 
     def plus(self, a: Weight, b: Weight) -> Weight:
-        return a + b if type(a) is arb is type(b) else combined(operator.add, a, b)
+        return a + b if type(a) is arb is type(b) else combined(operator.add, arb.__add__, a, b)
 
     def times(self, a: Weight, b: Weight) -> Weight:
-        c = a * b if type(a) is arb is type(b) else combined(operator.mul, a, b)
+        c = a * b if type(a) is arb is type(b) else combined(operator.mul, arb.__mul__, a, b)
         if c.is_finite():
             return c
         if arb(a).is_zero() or arb(b).is_zero():
@@ -78,7 +80,7 @@ class Intervals:
         return INFINITY
 
     def divide(self, a: Weight, b: Weight) -> Weight:
-        return a / b if type(a) is arb is type(b) else combined(operator.truediv, a, b)
+        return a / b if type(a) is arb is type(b) else combined(operator.truediv, arb.__truediv__, a, b)
 
     def ratio(self, a: Weight, b: Weight) -> Scalar:
         return Ball(a / b) if type(a) is arb is type(b) else ball(a) / ball(b)
@@ -104,7 +106,7 @@ class Intervals:
         return arb(x) if type(x) is Ball else ball(x)
 
     def exp(self, x: Scalar) -> Weight:
-        if (x := ball(x)).is_zero():
+        if (x := x if isinstance(x, arb) else ball(x)).is_zero():
             return self.one
         if not (b := x.exp()).is_finite():
             raise Undecided("an exponent is too large, or its enclosure too wide")
@@ -129,16 +131,18 @@ class Intervals:
         return larger(a, b)
 
     def number(self, literal: object) -> Scalar:
-        return self.recent(literal) if type(literal) in (str, int, float) else self.literal(literal)
+        return self.recent(literal) if type(literal) in HASHED else self.literal(literal)
 
     def literal(self, literal: object) -> Scalar:
         if isinstance(literal, Ball):
             return literal
         q = fmpq(*quotient(literal))
-        if ctx.prec == self.bits:
-            return known(q, Literal)
-        with self.scope():
-            return known(q, Literal)
+        if ctx.prec != self.bits:
+            with self.scope():
+                return known(q, Literal)
+        x = Literal(q)
+        x.q = q
+        return x
 
     def written(self, scalars: Array) -> list[Any]:
         with self.scope():

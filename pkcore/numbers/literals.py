@@ -12,6 +12,7 @@ from pkcore.errors import DataError
 
 DECIMAL = re.compile(r"[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE](?P<exponent>[+-]?\d+))?", re.ASCII)
 PLAIN = re.compile(r"(-?\d{1,40})\.(\d{1,40})", re.ASCII)
+TENS = [10**k for k in range(41)]
 JSON_WORDS = {"True": "true", "False": "false", "None": "null"}
 
 
@@ -32,8 +33,14 @@ def rational(literal: object) -> Fraction:
 
 def quotient(literal: object) -> tuple[int, int]:
     """The same as two integers, which may share a factor. That is quicker for a short, plain decimal."""
-    if type(literal) in (str, float, Decimal) and (plain := PLAIN.fullmatch(str(literal))):
-        return int(plain[1] + plain[2]), 10 ** len(plain[2])
+    if type(literal) is int:
+        return literal, 1
+    if isinstance(literal, float):  # its text is known to be well formed
+        whole, _, part = float.__repr__(literal).partition(".")
+        if part.isdigit():
+            return int(whole + part), TENS[len(part)]
+    elif type(literal) in (str, Decimal) and (plain := PLAIN.fullmatch(str(literal))):
+        return int(plain[1] + plain[2]), TENS[len(plain[2])]
     return rational(literal).as_integer_ratio()
 
 
