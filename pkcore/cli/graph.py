@@ -17,7 +17,11 @@ from pkcore.errors import UsageError, suggestion
 from pkcore.protocols import Backend, Graph
 from pkcore.registry import registry
 
-To = Annotated[str | None, Option(metavar="FORMAT", help="Write the edges as json, csv, tsv, dot or fst.")]
+PICTURES = "png", "svg", "pdf"
+To = Annotated[
+    str | None,
+    Option(metavar="FORMAT", help="Write the edges as json, csv, tsv, dot or fst; or draw as png, svg or pdf."),
+]
 
 
 class Description(msgspec.Struct):
@@ -36,25 +40,35 @@ def graph(
     digits: options.Digits = None,
     to: To = None,
     push: Annotated[bool, Option("--push", help="Write the pushed weights as the priors.")] = False,
+    edges: options.Edges = None,
     output: options.Output = None,
 ) -> None:
     """Describe a graph: its inputs, its number of paths, and ln of its total weight under the file's priors.
 
-    With --to, or an --output whose name ends in a format, write its edges instead.
+    With --to, or an --output whose name ends in a format, write its edges or draw it instead.
 
     \b
     Examples:
       pk graph --graph grid:rows=2,cols=3
       pk graph -g links.csv --undirected --source oslo --sink rome --max-hops 4
       pk graph -g grid:rows=2,cols=2 --push --to dot
+      pk graph -g links.csv -o links.png
     """
-    writer = writer_of(to, output)
-    if push and not writer:
+    kind = (to or (output.suffix if output else "")).lstrip(".").lower()
+    writer = None if kind in PICTURES else writer_of(to, output)
+    if edges and kind not in PICTURES:
+        raise UsageError("--edges is for a picture: png, svg or pdf")
+    if push and not (writer or kind in PICTURES):
         raise UsageError("--push needs --to, or an --output whose name ends in a format")
     paths, S = build.graph(graph, **shape.keywords()), build.backend(backend, digits)
     if "divide" not in S.properties:
         raise UsageError(f"--backend {backend} cannot divide, and so serves only pk kernel")
-    if writer:
+    if kind in PICTURES:
+        from pkcore.report.contents import picture
+        from pkcore.report.pages import alone
+
+        data = alone(picture(paths, S, edges), kind)
+    elif writer:
         data = writer(export.pushed(paths, S) if push else export.network_of(paths))
     else:
         with jit.scope(S):
@@ -70,7 +84,7 @@ def writer_of(to: str | None, output: Path | None) -> Callable[[Network], bytes]
     if writer := export.writer_for(ending) or export.writer_for(f"{ending}.txt"):
         return writer
     formats = (ending[1:].removesuffix(".txt") for ending in registry().names("writer"))
-    raise UsageError(f"unknown format {to!r}; {suggestion(to, formats)}")
+    raise UsageError(f"unknown format {to!r}; {suggestion(to, [*formats, *PICTURES])}")
 
 
 def description(S: Backend, paths: Graph) -> Description:

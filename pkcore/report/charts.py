@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.colors import LinearSegmentedColormap
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import EngFormatter, MaxNLocator
 
 from pkcore.protocols import Array
 from pkcore.report.history import Point, heaviest
@@ -44,8 +44,15 @@ def losses(points: Sequence[Point], mistakes: bool) -> Panel:
 
 def curves(axes: Any, title: str, t: Array, lines: dict[str, Array], bound: Array) -> None:
     for (label, values), colour in zip(lines.items(), (BLUE, ORANGE), strict=False):
-        if not np.isnan(values).all():
-            axes.plot(t, values, color=colour, lw=1.6, label=ending(label, values), zorder=3 - (colour != BLUE) / 2)
+        if (known := ~np.isnan(values)).any():
+            axes.plot(
+                t[known],
+                values[known],
+                color=colour,
+                lw=1.6,
+                label=ending(label, values),
+                zorder=3 - (colour != BLUE) / 2,
+            )
     if (known := ~np.isnan(bound)).sum() > 1:
         low, high = axes.get_ylim()
         loose = bound[known].max() > high + 4 * (high - low)  # it would flatten the rest
@@ -63,8 +70,8 @@ def ending(label: str, values: Array) -> str:
 
 def over_trials(axes: Any, t: Array, grid: bool = True) -> None:
     axes.set(xlabel="trials", xlim=(t[0], max(t[-1], t[0] + 1)), axisbelow=True)
-    axes.xaxis.set_major_locator(MaxNLocator(4, integer=True, steps=[1, 2, 5, 10]))
-    axes.xaxis.set_major_formatter("{x:,.0f}")
+    axes.xaxis.set_major_locator(MaxNLocator(5, integer=True, steps=[1, 2, 5, 10]))
+    axes.xaxis.set_major_formatter(EngFormatter(sep=""))
     axes.grid(grid)
 
 
@@ -77,6 +84,8 @@ def weights(points: Sequence[Point], inputs: Sequence[str]) -> Panel:
     floors = [point.marginals.min() * (len(point.at) < len(inputs)) for point in points]
     unknown = (table < floors) & (np.array(floors) > table.max() / 100)  # not kept, and yet it may show
     chosen = heaviest(table[:, -1] + table.mean(axis=1) + 3 * table.std(axis=1) * ~unknown.any(axis=1), ROWS)
+    if len(inputs) > ROWS:
+        chosen = chosen[table[chosen].max(axis=1) >= table.max() / 100]
     table[unknown] = np.nan
     names = [legible(inputs[i], 24) for i in met[chosen].tolist()]
     note = MARGINAL + f" Of {len(inputs):,}, these weigh or change most." * (len(names) < len(inputs))
@@ -86,7 +95,8 @@ def weights(points: Sequence[Point], inputs: Sequence[str]) -> Panel:
 
 def lines(t: Array, table: Array, names: list[str], figure: Any) -> None:
     axes = figure.add_axes((0.07, 0.16, 0.72, 0.8))
-    drawn = [axes.plot(t, row, color=colour, lw=1.6)[0] for row, colour in zip(table, COLOURS, strict=False)]
+    widths = np.geomspace(3, 1.1, len(names))  # so that lines which coincide all show
+    drawn = [axes.plot(t, row, color=c, lw=width)[0] for row, c, width in zip(table, COLOURS, widths, strict=False)]
     legend = axes.legend(drawn, ["input"] * len(names), loc="upper left", bbox_to_anchor=(1.01, 1))
     for text, name in zip(legend.get_texts(), names, strict=True):
         text.set_text(name)  # a legend would pass over a name that starts with _

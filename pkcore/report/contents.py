@@ -11,6 +11,7 @@ from pkcore import jit, limits
 from pkcore.errors import UsageError
 from pkcore.learning.answers import Wanted
 from pkcore.learning.engine import NO_KEY
+from pkcore.learning.keys import name_of
 from pkcore.learning.totals import Summary
 from pkcore.protocols import Array, Backend, Graph, Plan, Scalar, Weights
 from pkcore.report import charts
@@ -20,7 +21,7 @@ from pkcore.report.record import Report, Track
 from pkcore.report.sketch import sketch_of
 from pkcore.report.style import Panel, legible, number, styled
 
-WHOLE_IN_REPORT, WHOLE_ALONE, PATH_EDGES, RANKED_COST = 60, 150, 40, 50_000
+ROOM_ALONE, PATH_EDGES, RANKED_COST = 2.5, 40, 50_000
 
 
 class Section(NamedTuple):
@@ -28,8 +29,9 @@ class Section(NamedTuple):
     about: str
     facts: list[tuple[str, str]]
     panels: list[Panel]
-    paths: list[tuple[str, str]]
-    """The heaviest, each after its probability."""
+    heading: str
+    rows: list[tuple[str, str]]
+    """A table under that heading, of numbers and what they belong to."""
 
 
 def contents(report: Report) -> list[Section]:
@@ -45,18 +47,25 @@ def contents(report: Report) -> list[Section]:
         if list(report.tracks) == [NO_KEY]:
             (only,) = sections
             return [only._replace(title=title, about=f"{about}. {only.about}", facts=only.facts + skipped)]
-        totals = model.summary(regret=sum(1 for _ in keys()) <= limits.SUMMED_KEYS)
+        totals = model.summary(regret=(few := sum(1 for _ in keys()) <= limits.SUMMED_KEYS))
         points = report.together.ending(report.total)
         panels = [charts.losses(points, model.engine.fields.decides)] if report.total.with_feedback else []
         if panels and report.total.with_feedback != totals.with_feedback:
             panels = [panels[0]._replace(note="Only of the trials that this report saw.")]
         about += f". All keys together, then {len(sections):,} of them."
-        return [Section(title, about, [*facts(totals, model.engine.fields.decides), *skipped], panels, []), *sections]
+        known, rows = [*facts(totals, model.engine.fields.decides), *skipped], costliest_keys(report) if few else []
+        return [Section(title, about, known, panels, "Keys with the most loss", rows), *sections]
+
+
+def costliest_keys(report: Report) -> list[tuple[str, str]]:
+    each = [(report.model.summary(key, regret=False), name_of(key).decode()) for key in report.model.keys()]  # noqa: SIM118
+    each.sort(key=lambda pair: (-plain(pair[0].loss), pair[1]))
+    return [(shown(totals.loss), f"{legible(key, 80)}, in {totals.trials:,} trials") for totals, key in each[:10]]
 
 
 def of_track(report: Report, track: Track) -> Section:
     engine, totals, bound = track.engine, track.summary(), track.bound()
-    points, known, panels = track.history.ending(track.point()), list(facts(totals, engine.fields.decides)), []
+    points, known, panels = track.points(), list(facts(totals, engine.fields.decides)), []
     if bound.value is None:
         about = f"No bound: {bound.note}."
     else:
@@ -64,12 +73,12 @@ def of_track(report: Report, track: Track) -> Section:
         known.append(("bound", shown(bound.value)))
     if points[-1].with_feedback > points[0].with_feedback:
         panels.append(charts.losses(points, engine.fields.decides))
-        panels += [charts.weights(points, engine.graph.inputs)] if len(points[-1].at) else []
+        panels += [charts.weights([p for p in points if len(p.at)], engine.graph.inputs)] if len(points[-1].at) else []
     graph = engine.graph if engine.fields.graph else report.model.graph
     if sketch := sketch_of(graph, engine.graph, track.flows()):
-        panels.append(drawing(sketch, report.edges, WHOLE_IN_REPORT))
+        panels.append(drawing(sketch, report.edges))
     title = f"Key {legible(track.key.decode(), 80)}" if track.key else "Without a key"
-    return Section(title, legible(about), known, panels, list(heaviest_paths(track, report.top)))
+    return Section(title, legible(about), known, panels, "Heaviest paths", list(heaviest_paths(track, report.top)))
 
 
 def facts(totals: Summary, mistakes: bool) -> Iterator[tuple[str, str]]:
@@ -109,7 +118,7 @@ def picture(graph: Graph, S: Backend, edges: int | None) -> Panel:
     if not (sketch := sketch_of(graph, graph, flows.astype(float))):
         raise UsageError("this graph has no edges to draw")
     with styled():
-        return drawing(sketch, edges, WHOLE_ALONE)
+        return drawing(sketch, edges, ROOM_ALONE)
 
 
 def prior_flows(S: Backend, G: Plan, W: Weights, out: Array) -> None:

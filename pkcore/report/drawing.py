@@ -16,27 +16,27 @@ from matplotlib.textpath import text_to_path
 from pkcore import limits
 from pkcore.errors import UsageError
 from pkcore.report.history import heaviest
-from pkcore.report.sketch import EPSILON, GAP, Sketch, excerpt
+from pkcore.report.sketch import EPSILON, FAR, GAP, Sketch, excerpt
 from pkcore.report.style import BLUE, FONT, GREY, INK, PALE, WIDTH, Panel, legible, number
 
-EXCERPTS, MAPPED, CROWD, FAINT, MARGIN = (20, 12, 8), 10_000, 30, 0.005, 8
+WHOLE, EXCERPTS, MAPPED, CROWD, FAINT, MARGIN = 60, (20, 12, 6), 10_000, 30, 0.005, 8
 SHADES = LinearSegmentedColormap.from_list("flow", [PALE, "#6f9fd3", BLUE])
 
 
-def drawing(sketch: Sketch, edges: int | None, whole: int) -> Panel:
-    """That many `edges`; by default all, if they are at most `whole`."""
+def drawing(sketch: Sketch, edges: int | None, room: float = 1) -> Panel:
+    """That many `edges`; by default, as many as fit into `room` times the width of a page."""
     if edges is not None and not 1 <= edges <= limits.DRAWN_EDGES:
         raise UsageError(f"--edges must be from 1 to {limits.DRAWN_EDGES}")
-    if len(sketch.tails) > (edges or whole):
+    if len(sketch.tails) > (edges or WHOLE * room ** (1 + sketch.mesh)):
         if edges is None and (panel := overview(sketch)):
             return panel
         entire = sketch
-        for count in [edges] if edges else EXCERPTS:  # the most that fit
-            sketch = excerpt(entire, count)
-            if max(np.divide(size_of(laid_out(sketch, "LR")), (1.2 * WIDTH, 5))) < 72:
+        for count in [edges] if edges else EXCERPTS:
+            sketch = excerpt(entire, edges or int(count * room))
+            if edges or max(np.divide(size_of(laid_out(sketch)), (1.2 * WIDTH, 5))) < 72 * room:
                 break
-    laid = laid_out(sketch, "LR")
-    if size_of(laid)[0] > 1.5 * 72 * WIDTH and size_of(upright := laid_out(sketch, "TB"))[1] < 2 * 72 * WIDTH:
+    laid = laid_out(sketch)
+    if size_of(laid)[0] > 1.5 * 72 * WIDTH * room and size_of(upright := laid_out(sketch, "TB"))[1] < 2 * 72 * WIDTH:
         laid = min(laid, upright, key=lambda laid: size_of(laid)[0])
     width, height = size_of(laid)
     return Panel("Graph", note_on(sketch), width / 72, height / 72, partial(draw, sketch, laid))
@@ -47,20 +47,27 @@ def note_on(sketch: Sketch) -> str:
 
 
 def shares(sketch: Sketch) -> Any:
-    return np.nan_to_num(sketch.flows / (np.nan_to_num(sketch.flows).max() or 1))
+    """How bold each edge is, from 0 to 1."""
+    flows = np.nan_to_num(sketch.flows)
+    return flows / (max(flows.max(), flows.max() ** 0.5) or 1)
+
+
+def tangled(sketch: Sketch) -> bool:
+    return sketch.mesh and len(sketch.tails) > CROWD
 
 
 def edge_texts(sketch: Sketch) -> list[str]:
-    def text(tail: int, head: int, label: int, flow: float, share: float) -> str:
-        if label == GAP or (len(sketch.tails) > CROWD and sketch.vertices and share < FAINT and not math.isnan(flow)):
-            return ""
-        name = "ε" if label == EPSILON else sketch.name(label)
-        implied = sketch.vertices and name == f"{sketch.vertices[tail]}->{sketch.vertices[head]}"
-        amount = "" if math.isnan(flow) else f"{flow:.2f}" if flow < 10 else number(flow, 3)
-        return ": ".join(filter(None, ["" if implied else legible(name, 24), amount]))
+    """In a tangle, only for the edges that stand out."""
+    flows = np.nan_to_num(sketch.flows)
+    least = max(FAINT, np.sort(flows)[-CROWD // 2] * 1.001) if tangled(sketch) else 0
 
-    columns = sketch.tails, sketch.heads, sketch.labels, sketch.flows, shares(sketch)
-    return list(map(text, *(column.tolist() for column in columns)))
+    def text(e: int, flow: float) -> str:
+        if sketch.labels[e] == GAP:
+            return "…"
+        amount = "" if math.isnan(flow) else f"{flow:.2f}" if flow < 10 else number(flow, 3)
+        return "" if flow < least else ": ".join(filter(None, [legible(sketch.word(e), 24), amount]))
+
+    return [text(e, flow) for e, flow in enumerate(sketch.flows.tolist())]
 
 
 def vertex_text(sketch: Sketch, v: int) -> str:
@@ -74,7 +81,7 @@ def width_of(text: str) -> float:
     return float(text_to_path.get_text_width_height_descent(text, FontProperties(size=FONT), False)[0])
 
 
-def laid_out(sketch: Sketch, direction: str) -> Any:
+def laid_out(sketch: Sketch, direction: str = "LR") -> Any:
     # The limits on Graphviz's passes keep a dense network to seconds.
     graph = pygraphviz.AGraph(
         strict=False, directed=True, rankdir=direction, nodesep=0.12, ranksep=0.25, nslimit=5, nslimit1=5, mclimit=0.5
@@ -90,7 +97,11 @@ def laid_out(sketch: Sketch, direction: str) -> Any:
         )
         label = {"label": room.replace("<td/>", "<td></td>")} if text else {}
         graph.add_edge(sketch.tails[e], sketch.heads[e], key=e, arrowsize=0.7, weight=1 + int(9 * share), **label)
-    graph.layout("dot")
+    if tangled(sketch):
+        graph.graph_attr.update(overlap="false", sep="+14", splines="line")
+        for edge in graph.edges():
+            edge.attr.update(weight=1, len=0.9 + len(sketch.tails) / len(graph) / 5)
+    graph.layout("neato" if tangled(sketch) else "dot")
     return graph
 
 
@@ -137,14 +148,13 @@ def overview(sketch: Sketch) -> Panel | None:
     """A lattice without names as a whole, with each vertex at its distance from the source."""
     if sketch.vertices or sketch.sink is None:
         return None
-    order, starts, _ = sketch.search(sketch.source)
-    sizes = np.diff(starts)
+    layer = sketch.forward[0]
+    order = np.argsort(layer, kind="stable")[: np.count_nonzero(layer < FAR)]
+    sizes = np.bincount(layer[order])
     if len(sizes) < 6 or np.median(sizes) < 3:
         return None
-    layer, places = np.repeat(np.arange(len(sizes)), sizes), np.zeros((max(order) + 1, 2))
-    places[np.array(order)[np.lexsort((order, layer))]] = np.stack(
-        [layer, np.repeat(starts[:-1] + (sizes - 1) / 2, sizes) - np.arange(len(order))], axis=1
-    )
+    places, middles = np.zeros((len(layer), 2)), np.repeat(np.cumsum(sizes) - (sizes + 1) / 2, sizes)
+    places[order] = np.stack([layer[order], middles - np.arange(len(order))], axis=1)
     part = sketch.only(heaviest(np.nan_to_num(sketch.flows), MAPPED)[::-1])
     share, boldest = shares(part), np.clip(200 / len(sizes), 1, 4)
 

@@ -8,7 +8,7 @@ import numpy as np
 from pkcore.protocols import Array
 
 POINTS, FEWEST_POINTS, WORK = 256, 16, 2**21
-INPUTS = 2**17
+INPUTS = 2**15
 """A point keeps the marginals of only so many inputs, the heaviest."""
 LARGEST = 1e300
 """An axis needs some room beyond its values."""
@@ -35,6 +35,11 @@ class History:
     def due(self) -> int:
         """How many more lines with feedback until the next point."""
         return self.stride * len(self.points) - self.lines
+
+    def pace(self, cost: int, values: int) -> None:
+        """Sparse trials cost far less than a point does, so for them the points start further apart."""
+        if not self.lines and self.most < POINTS:
+            self.stride = max(1, cost // (64 * (values + 10)))
 
     def add(self, point: Point) -> None:
         self.points.append(point)

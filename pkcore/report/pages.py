@@ -58,9 +58,9 @@ def page(sections: list[Section]) -> Iterator[str]:
             yield f"<h3>{panel.title}</h3>\n<p>{escape(panel.note)}</p>"
             yield f'<figure aria-label="{panel.title}"><svg {sizes}{saved(figure, "svg").decode().partition("<svg")[2]}'
             yield "</figure>"
-        if section.paths:
-            yield "<h3>Heaviest paths</h3>\n<table>"
-            yield from (f"<tr><td>{escape(chance)}</td><td>{escape(path)}</td></tr>" for chance, path in section.paths)
+        if section.rows:
+            yield f"<h3>{section.heading}</h3>\n<table>"
+            yield from (f"<tr><td>{escape(amount)}</td><td>{escape(owner)}</td></tr>" for amount, owner in section.rows)
             yield "</table>"
         yield "</section>"
 
@@ -91,9 +91,9 @@ def strips(section: Section) -> Iterator[Panel]:
         yield words(panel.title, 11, above=0.15, weight="bold", color=INK)
         yield words(panel.note)
         yield panel._replace(height=min(TALLEST, panel.height * min(1, WIDTH / panel.width)))
-    if section.paths:
-        yield words("Heaviest paths", 11, above=0.15, weight="bold", color=INK)
-        yield from (words(path, lead=chance, color=INK) for chance, path in section.paths)
+    if section.rows:
+        yield words(section.heading, 11, above=0.15, weight="bold", color=INK)
+        yield from (words(owner, lead=amount, color=INK) for amount, owner in section.rows)
     yield words("", above=0.2)
 
 

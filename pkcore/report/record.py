@@ -1,7 +1,7 @@
 """Follows a model as it learns, and takes a point of its history between two trials."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
@@ -34,11 +34,27 @@ class Track:
     def __init__(self, model: Model, key: bytes, rule: Sequence[str] | None, whole: bool) -> None:
         self.engine, self.key = model.engine, key
         self.guarantees, self.observed = Guarantees(model, rule=rule), 0
-        cost = max(self.engine.graph.cost, len(self.engine.graph.inputs))
+        self.cost = cost = max(self.engine.graph.cost, len(self.engine.graph.inputs))
         limited = not whole and self.engine.origin.scalar_dtype is np.float64
         self.allowed, self.slow = min(SLOW_TRIALS, SLOW_WORK // cost) if limited else math.inf, 0
         self.ended: Bound | None = None
         self.history = History(self.point(), cost)
+        self.losses = History(self.history.points[0])
+        """Points that cost nothing, for a graph that allows few others."""
+
+    def histories(self, values: int) -> Iterator[tuple[History, Callable[[], Point]]]:
+        self.history.pace(self.cost, values)
+        yield self.history, self.next_point
+        if self.history.most < self.losses.most:
+            yield self.losses, self.loss_point
+
+    def points(self) -> list[Point]:
+        found = {point[:2]: point for point in (*self.losses.points, *self.history.ending(self.point()))}
+        return [found[place] for place in sorted(found)]
+
+    def loss_point(self) -> Point:
+        totals = self.summary(regret=False)
+        return Point(totals.trials, totals.with_feedback, plain(totals.loss))
 
     def observe(self, trials: Trials, rows: Array) -> None:
         if self.ended:
@@ -49,17 +65,15 @@ class Track:
         elif n > 100:  # its sweeps are dense
             self.slow += int((100 * (batch.x_ends[rows + 1] - batch.x_ends[rows]) < n)[batch.feedback[rows]].sum())
         if self.slow > self.allowed:
-            self.ended = Bound(
-                "", None, "it is slow, and was followed only part of the way; --whole-bound follows it all"
-            )
+            self.ended = Bound("", None, "following it is slow, and stopped on the way; see --whole-bound")
             return
         self.guarantees.follow(trials, rows)
         self.observed += int(batch.feedback[rows].sum())
 
-    def summary(self) -> Summary:
+    def summary(self, regret: bool = True) -> Summary:
         self.engine.select(self.key)
         now = self.engine.now
-        return summary(now.S, now.graph, now.learner, now.totals, now.fields.regret)
+        return summary(now.S, now.graph, now.learner, now.totals, regret and now.fields.regret)
 
     def bound(self) -> Bound:
         """The tightest, or else why there is none."""
@@ -183,7 +197,8 @@ class Recorder:
             (track, np.full(count, key == NO_KEY) if keys is None else keys == np.array(key, object))
             for key, track in report.tracks.items()
         ]
-        histories = [(track.history, track.next_point, own) for track, own in owners]
+        values = int(trials.batch.x_ends[1] - trials.batch.x_ends[0])
+        histories = [(*pair, own) for track, own in owners for pair in track.histories(values)]
         histories += [] if keys is None else [(report.together, lambda: report.total, np.ones(count, bool))]
         counted = [(history, point, np.flatnonzero(own & trials.batch.feedback)) for history, point, own in histories]
         while start < count:

@@ -1,19 +1,24 @@
 """What is drawn of a graph: the network that its user knows, or the heaviest part of it."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
+from pkcore import jit
 from pkcore.digraphs.digraph import Digraph
+from pkcore.digraphs.hops import distances
 from pkcore.digraphs.network import Network
+from pkcore.digraphs.order import grouped
 from pkcore.protocols import Array, Graph
 from pkcore.report.history import heaviest
 from pkcore.trees.conversion import as_network
 from pkcore.trees.expression import COPIES, KIND, POWER, VALUE
 from pkcore.trees.tree import Tree
 
-EPSILON, GAP = -1, -2
+EPSILON, GAP, FAR = -1, -2, 2**32
 
 
 @dataclass(frozen=True)
@@ -32,19 +37,43 @@ class Sketch:
     """None if they are only numbered."""
     captions: Sequence[str] | None = None
     note: str = ""
+    input: Callable[[int], str] = str
+    """By an edge's number for `name`."""
+    mesh: bool = False
+    """Whether it is a network with cycles, which has no left and right."""
     taken: str = "a drawn path takes it"
 
     def only(self, edges: Array) -> "Sketch":
         tails, heads, labels, flows = (column[edges] for column in (self.tails, self.heads, self.labels, self.flows))
         return replace(self, tails=tails, heads=heads, labels=labels, flows=flows)
 
-    def search(self, start: int, backward: bool = False) -> tuple[list[int], list[int], list[int]]:
-        """Breadth first: the vertices in order, where each layer starts, and each vertex's parent."""
-        import igraph
+    def word(self, e: int) -> str:
+        """The edge's name, or else its input; not one that says no more than its ends do."""
+        if (k := self.labels[e]) == EPSILON:
+            return "ε"
+        if self.vertices is None:
+            return self.name(k)
+        tail, head = self.vertices[self.tails[e]], self.vertices[self.heads[e]]
+        spelled = f"{tail}->{head}", f"{head}->{tail}"
+        return next((word for word in (self.name(k), self.input(k)) if re.sub(r"#\d+$", "", word) not in spelled), "")
 
-        size = max(self.tails.max(), self.heads.max()) + 1
-        graph = igraph.Graph(size, np.stack([self.tails, self.heads], axis=1), directed=True)
-        return graph.bfs(start, "in" if backward else "out")  # type: ignore[no-any-return]
+    @cached_property
+    def forward(self) -> tuple[Array, Array]:
+        return nearness(self.heads, self.tails, self.source)
+
+    @cached_property
+    def backward(self) -> tuple[Array, Array]:
+        return nearness(self.tails, self.heads, self.sink or 0)
+
+
+def nearness(tails: Array, heads: Array, end: int) -> tuple[Array, Array]:
+    """For each vertex, the fewest hops to `end` or else FAR, and the next vertex on that way."""
+    size = int(max(tails.max(), heads.max())) + 1
+    (into, order), far, onward = grouped(heads, size), np.full(size, FAR, np.int64), np.empty(size, np.int64)
+    jit.run(distances, len(order) / 4, into, tails[order].astype(np.int64), int(end), far, onward)
+    nearer = far[tails] > far[heads]
+    onward[tails[nearer]] = heads[nearer]
+    return far, onward
 
 
 def sketch_of(graph: Graph, runs_on: Graph, flows: Array | None) -> Sketch | None:
@@ -67,19 +96,28 @@ def of_digraph(graph: Digraph, flows: Array) -> Sketch:
     sketch = Sketch(
         *ends, graph.labels, flows, graph.edges.__getitem__, place[plan.source], place[0], named, graph.captions, note
     )
+    reads = np.empty(len(graph.edges) + 1, np.int64)
+    reads[graph.labels] = plan.reads
+
+    def input(k: int) -> str:
+        return graph.inputs[reads[k]] if reads[k] < len(graph.inputs) else "ε"
+
+    sketch = replace(sketch, input=input, mesh=graph.revisits)
     return folded(sketch) if graph.max_hops else sketch
 
 
 def folded(sketch: Sketch) -> Sketch:
     """Undoes --max-hops."""
+
+    def name(k: int) -> str:
+        return sketch.name(k).rpartition("@")[0]
+
     names: dict[str, int] = {}
-    originals = (
-        names.setdefault(sketch.name(k).rpartition("@")[0], len(names)) if k >= 0 else k for k in sketch.labels
-    )
+    originals = (names.setdefault(name(k), k) if k >= 0 else k for k in sketch.labels)
     rows = np.stack([sketch.tails, sketch.heads, np.fromiter(originals, np.int64)])
     (tails, heads, labels), edge = np.unique(rows, axis=1, return_inverse=True)
     flows, note = np.bincount(edge, sketch.flows), sketch.note + "An edge's hops are added up. "
-    return replace(sketch, tails=tails, heads=heads, labels=labels, flows=flows, name=[*names].__getitem__, note=note)
+    return replace(sketch, tails=tails, heads=heads, labels=labels, flows=flows, name=name, note=note)
 
 
 def of_tree(graph: Tree, by_name: Array) -> Sketch:
@@ -110,7 +148,7 @@ def excerpt(sketch: Sketch, count: int) -> Sketch:
     shown = {sketch.source, sketch.sink, *part.tails.tolist(), *part.heads.tolist()}
     for end, joined, backward in ((sketch.source, part.heads, False), (sketch.sink, part.tails, True)):
         if end is not None and (loose := shown - {sketch.source, sketch.sink, *joined.tolist()}):
-            parent = sketch.search(end, backward)[2]
+            parent = (sketch.backward if backward else sketch.forward)[1].data
             for v in loose:
                 u = parent[v]
                 while u not in shown:
