@@ -20,6 +20,7 @@ from pkcore.report.sketch import EPSILON, FAR, GAP, Sketch, excerpt
 from pkcore.report.style import BLUE, FONT, GREY, INK, PALE, WIDTH, Panel, legible, number
 
 WHOLE, EXCERPTS, MAPPED, CROWD, FAINT, MARGIN = 60, (20, 12, 6), 10_000, 30, 0.005, 8
+HALO = {"boxstyle": "round,pad=0.1", "fc": "white", "lw": 0, "alpha": 0.85}
 SHADES = LinearSegmentedColormap.from_list("flow", [PALE, "#6f9fd3", BLUE])
 
 
@@ -27,7 +28,7 @@ def drawing(sketch: Sketch, edges: int | None, room: float = 1) -> Panel:
     """That many `edges`; by default, as many as fit into `room` times the width of a page."""
     if edges is not None and not 1 <= edges <= limits.DRAWN_EDGES:
         raise UsageError(f"--edges must be from 1 to {limits.DRAWN_EDGES}")
-    if len(sketch.tails) > (edges or WHOLE * room ** (1 + sketch.mesh)):
+    if len(sketch.tails) > (edges or WHOLE * room * (2.5 if sketch.mesh else 1)):
         if edges is None and (panel := overview(sketch)):
             return panel
         entire = sketch
@@ -135,7 +136,8 @@ def draw(sketch: Sketch, laid: Any, figure: Any) -> None:
         across = (tip - curve[-1])[::-1] * (1, -1) * (0.3 + 0.35 * share)
         axes.add_artist(Polygon([tip, curve[-1] + across, curve[-1] - across], fc=colour, lw=0, zorder=order))
         if text:
-            write(*point(edge["lp"]), text, color=INK if share >= FAINT or np.isnan(sketch.flows[e]) else GREY)
+            ink = INK if share >= FAINT or np.isnan(sketch.flows[e]) else GREY
+            write(*point(edge["lp"]), text, color=ink, bbox=HALO if tangled(sketch) else None)
     for node in laid.nodes():
         size, centre = np.array([node.attr["width"], node.attr["height"]], float) * 72, point(node.attr["pos"])
         end, style = int(node) in (sketch.source, sketch.sink), f"round,pad=0,rounding_size={size[1] / 2}"
