@@ -243,3 +243,27 @@ def test_the_examples_in_the_help_run(pk, tmp_path, command):
     for example in examples:
         script = f'set -o pipefail; pk() {{ {shlex.quote(sys.executable)} -m pkcore "$@"; }}; {example}'
         assert subprocess.run(["bash", "-c", script], capture_output=True, check=True).stdout
+
+
+@pytest.mark.parametrize(
+    ("row", "cause"),
+    [
+        ("[[1],2]", "Expected a number, got `array` - at `loss[0]`"),
+        ("[1,true]", "Expected a number, got `bool` - at `loss[1]`"),
+        ("[1,1e999]", "too large for a double"),
+        ("[1,2,3]", "loss has 3 values"),
+        ("7", "Expected an array or an object, got `int` - at `loss`"),
+    ],
+)
+def test_a_bad_row_is_found_among_many_good_ones(pk, row, cause):
+    good = '{"loss":[0.25,18446744073709551615]}\n' * 400
+    result = pk("stream -g experts:n=2 -l hedge:eta=0 --emit loss", f'{good}{{"loss":{row}}}\n{good}')
+    assert result.status == 1 and "line 401" in result.err and cause in result.err
+    assert [answer["loss"] for answer in result.answers] == [2.0**63] * 400
+
+
+@pytest.mark.parametrize("name", ["plain", 'a "quoted"\\name', "naïve"])
+def test_any_name_is_written_as_it_is(pk, tmp_path, name):
+    (tmp_path / "g.json").write_text(json.dumps({"edges": [{"from": "s", "to": "t", "name": name}]}))
+    answers = pk("stream -g g.json -l bayes --emit weights,marginals", [{"factor": [1]}] * 3).answers
+    assert answers[-1] == {"t": 3, "weights": {name: 1}, "marginals": {name: 1}}

@@ -1,6 +1,6 @@
 """The answers to a run of trials, as columns."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -74,11 +74,11 @@ class Answers(NamedTuple):
     def rows(self, field: str) -> Array:
         """Which of the trials have this field."""
         if field in AFTER:
-            return np.flatnonzero(self.t % self.out.every == 0)
+            return np.arange(len(self.t)) if self.out.every == 1 else (self.t % self.out.every == 0).nonzero()[0]
         if field in PATHS and not len(getattr(self.out, field).ends):  # late feedback draws none
             return self.t[:0]
         always = field in PATHS or (field == "prediction" and self.fields.outcome)
-        return np.arange(len(self.t)) if always else np.flatnonzero(self.feedback)
+        return np.arange(len(self.t)) if always else self.feedback.nonzero()[0]
 
     def column(self, field: str) -> Any:
         """The field of those trials: an array with a row each, or for paths, lists of names."""
@@ -102,14 +102,18 @@ class Answers(NamedTuple):
             return column.tolist() if column.dtype.kind == "i" else convert(column)  # type: ignore[no-any-return]
         if field == "prediction":
             return column.tolist() if column.dtype.kind == "f" else list(map(convert, column))
-        names = list(self.graph.edges if field == "weights" else self.graph.inputs) if len(column) else []
+        names = list(self.names(field)) if len(column) else []
         return [dict(zip(names, convert(row), strict=True)) for row in column]
+
+    def names(self, field: str) -> Sequence[str]:
+        return self.graph.edges if field == "weights" else self.graph.inputs
 
 
 def named(graph: Graph, paths: Paths, count: int) -> list[list[str]]:
-    labels = graph.labels[paths.edges[: paths.ends[count]]]
-    ends = np.concatenate([[0], np.cumsum(labels >= 0)])[paths.ends[: count + 1]]
-    labels = labels[labels >= 0]
+    ends = paths.ends[: count + 1]
+    labels = graph.labels[paths.edges[: ends[-1]]]
+    if np.count_nonzero(unnamed := labels < 0):
+        ends, labels = ends - np.concatenate([[0], unnamed.cumsum()])[ends], labels[~unnamed]
     edges = graph.edges if len(labels) < len(graph.edges) else list(graph.edges)
     names = list(map(edges.__getitem__, labels.tolist()))
     return [names[start:end] for start, end in pairwise(ends.tolist())]

@@ -1,5 +1,6 @@
 """A learner for each key, and the running of batches through the loop."""
 
+import time
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, NamedTuple
@@ -20,6 +21,7 @@ from pkcore.protocols import Backend, Graph
 FEW_EDGES = 100
 LARGE_STATE = 2**18
 """A key with more bytes than this keeps its own arrays, rather than have them copied in and out."""
+SECONDS_AT_ONCE = 0.02
 NO_KEY = b""
 NOT_FINITE = "the answer is not finite"
 
@@ -43,6 +45,8 @@ class Engine:
         self.now = self.made(Form())
         self.now.totals.stream[0] = self.seed
         self.fresh: bytes | None = None
+        self.pace = 0
+        """How many trials fit in one call, to judge by the last. Sparse ones cost far less than a sweep."""
         # Without read-outs the loop compiles in half the time, so that is a version of its own.
         self.loops = {(wide, reads): jit.Tiered(loop.run) for wide in (False, True) for reads in (False, True)}
         self.readers = {wide: jit.Tiered(read_after) for wide in (False, True)}
@@ -157,13 +161,14 @@ class Engine:
         narrow: tuple[int, Instance] | None = None
         while rows:
             self.select(self.key if keys is None else keys[rows.start])
-            now, fault = self.now, None
+            now, fault, began = self.now, None, time.perf_counter()
             out = columns(now.S, now.graph, now.fields, wanted, self.at_once(len(rows), wanted, keys is None))
             try:
                 self.fill(out, self.converted(batch), rows.start, keys, wanted.reads)
             except (DataError, OutOfRange, Full) as error:
                 fault = error
             if done := int(out.counts[loop.DONE]):
+                self.pace = int(done * SECONDS_AT_ONCE / (time.perf_counter() - began + 1e-6))
                 feedback, rows = batch.feedback[rows.start : rows.start + done], rows[done:]
                 top = self.top(wanted) if out.t[done - 1] % wanted.every == 0 else []
                 yield Answers(now.S, now.graph, out.t[:done], feedback, now.fields, out, top)
@@ -182,7 +187,7 @@ class Engine:
         """Few enough trials that their answers, and a signal, do not wait long."""
         if "top" in wanted.fields:  # which Python reads, between two calls
             count = min(count, wanted.every - self.t % wanted.every if alone else 1)
-        return min(count, 1 + (2**25 if self.S.scalar_dtype is np.float64 else 2**12) // self.cost)
+        return min(count, max(self.pace, 1 + (2**25 if self.S.scalar_dtype is np.float64 else 2**12) // self.cost))
 
     @property
     def cost(self) -> int:

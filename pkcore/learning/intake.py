@@ -138,8 +138,10 @@ class Intake:
         return values
 
     def extras(self, given: Any, count: int) -> tuple[Array, Array]:
+        lengths, values = np.zeros(count + 1, np.int64), self.no_memo.values
+        if not self.fields.extra:
+            return values, lengths
         has, rows = present(given)
-        lengths, values = np.zeros(count + 1, np.int64), scalars(self.S, [])
         if len(rows) and self.fields.extra == "route":
             values, lengths[1:][has] = self.routes.dense(rows, 0).reshape(-1), len(self.inputs)
         elif len(rows):
@@ -147,7 +149,7 @@ class Intake:
                 raise DataError("context must be an array of symbols")
             values = self.symbols("context", [symbol for row in rows for symbol in (0, *row)])
             lengths[1:][has] = [1 + len(row) for row in rows]
-        return values, np.cumsum(lengths)
+        return values, lengths.cumsum()
 
 
 def edge_inputs(graph: Graph) -> dict[str, str]:

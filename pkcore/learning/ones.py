@@ -1,7 +1,5 @@
 """The field `on`: the inputs that are 1, by position or by name."""
 
-from contextlib import suppress
-from functools import cached_property
 from itertools import chain
 from typing import Any
 
@@ -11,6 +9,7 @@ from msgspec import Raw
 
 from pkcore import jit
 from pkcore.errors import DataError
+from pkcore.learning.flat import FlatReader
 from pkcore.learning.rows import Rows, ends
 from pkcore.learning.vocabulary import Vocabulary
 from pkcore.names import Names
@@ -20,12 +19,7 @@ from pkcore.protocols import Array, Backend
 class OnReader:
     def __init__(self, S: Backend, inputs: Names) -> None:
         self.S, self.inputs, self.seen, self.once = S, inputs, np.zeros(len(inputs), bool), jit.Tiered(once)
-
-    @cached_property
-    def parser(self) -> Any:
-        import simdjson
-
-        return simdjson.Parser()  # kept, for the sake of its buffers
+        self.flat = FlatReader()
 
     def read(self, rows: Any) -> Rows:
         items: Any
@@ -40,14 +34,8 @@ class OnReader:
         return Rows(np.full(len(at), self.S.number(1), self.S.scalar_dtype), at_ends, at, at_ends)
 
     def from_json(self, rows: list[Raw]) -> tuple[Any, Array]:
-        """Where every row holds positions alone, simdjson reads them without making Python's integers."""
-        text = b"[%b]" % b",".join(rows)
-        # It has no wheel for Python 3.14, refuses all that is no integer, and would flatten nested arrays silently.
-        with suppress(ImportError, TypeError, ValueError, RuntimeError):
-            document = self.parser.parse(text)
-            items = np.frombuffer(document.as_buffer(of_type="i"), np.int64)
-            if np.count_nonzero(np.frombuffer(text, np.uint8) == ord("[")) == len(rows) + 1:
-                return items, ends(map(len, document), len(rows))
+        if found := self.flat.read(rows, np.int64):
+            return found
         try:
             return flattened(list(map(msgspec.json.decode, rows)))
         except (msgspec.DecodeError, UnicodeDecodeError) as error:

@@ -80,6 +80,10 @@ class RowReader:
         return scalars(self.S, values.astype(np.uint8) if features else values)
 
     def positions(self, rows: Sequence[Any]) -> tuple[Array, Array]:
+        first = list(rows[0])
+        if len(rows) > 1 and all(map(first.__eq__, map(list, rows))):  # as a program writes them
+            at, _ = self.positions(rows[:1])
+            return np.tile(at, len(rows)), np.arange(len(rows) + 1) * len(at)
         names = list(chain.from_iterable(rows))
         if set(map(type, names)) - {str}:  # a JSON object's keys are all text, and differ
             names = list(map(str, names))

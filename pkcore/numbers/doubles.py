@@ -42,7 +42,7 @@ class Doubles(NamedTuple):
         return b if b > a else a
 
     def number(self, literal: object) -> float:
-        if isinstance(literal, float) and math.isfinite(literal):
+        if (isinstance(literal, float) and math.isfinite(literal)) or (type(literal) is int and abs(literal) < 2**53):
             return np.float64(literal)
         value = rational(literal)
         if value and not sys.float_info.min <= abs(value) <= sys.float_info.max:

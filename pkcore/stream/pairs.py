@@ -53,7 +53,7 @@ class PairStream:
             if record.x is UNSET or record.z is UNSET:
                 self.records.check_names(text)
         self.records.check_tiny(texts)
-        x, z = [record.x for record in records], [record.z for record in records]
+        x, z = self.records.column("x", records), self.records.column("z", records)
         kernels = self.kernel.pairs(x, z)
         written = self.kernel.R.written(kernels) if not self.records.typed else map(double_or_text, kernels.tolist())
         return msgspec.json.Encoder().encode_lines(map(Answer, ids(records), written))

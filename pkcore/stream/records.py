@@ -11,6 +11,7 @@ import numpy as np
 from msgspec import UNSET, Raw, UnsetType
 
 from pkcore.errors import DataError
+from pkcore.learning.flat import FlatReader
 from pkcore.protocols import Backend
 from pkcore.stream.wire import as_text
 
@@ -36,7 +37,9 @@ class Records:
         self.S, self.check, self.values = S, check, list(values)
         # Doubles are decoded, and told from true and null, by the library. Other backends want each literal's text.
         self.typed = S.scalar_dtype is np.float64
-        row: Any = list[float | str] | dict[str, float | str] | UnsetType if self.typed else Any
+        self.rows = [name for name in self.values if name not in KINDS and self.typed]
+        self.row, self.flat = msgspec.json.Decoder(list[float | str] | dict[str, float | str]), FlatReader()
+        row: Any = Raw | UnsetType if self.typed else Any
         kinds = {"id": Raw | UnsetType, **{name: KINDS.get(name, row) for name in self.values}}
         kinds |= dict.fromkeys(refused, UnsetType)
         # A field whose own name has been given to another is read from a name that no line has.
@@ -63,8 +66,20 @@ class Records:
         except FAULTS as fault:
             hint = "; NaN and Infinity are not numbers" if re.search(rb"NaN|Infinity", text) else other_format(text)
             return DataError(f"not valid JSON ({str(fault).removeprefix('JSON is malformed: ')}){hint}")
-        message = re.sub(r"`(float \| str|array \| object|object \| array)`", wanted, str(error))
-        return DataError(message.replace("Number out of range", "A number is too large for a double").replace("$.", ""))
+        return DataError(reworded(str(error)).replace("$.", ""))
+
+    def column(self, field: str, records: list[Any]) -> Any:
+        """The field of each record. Where those are arrays of doubles that are equally long, as a table."""
+        items = list(map(attrgetter(field), records))
+        if field not in self.rows:
+            return items
+        if all(items) and (found := self.flat.read(items, np.float64)) and np.ptp(np.diff(found[1])) == 0:
+            return found[0].reshape(len(items), found[1][1])
+        try:
+            return [raw and self.row.decode(raw) for raw in items]
+        except FAULTS as error:
+            message = reworded(str(error)) + " - at `$`" * ("`$" not in str(error))
+            raise DataError(message.replace("`$", f"`{self.written[field]}")) from None
 
     def check_names(self, text: bytes) -> None:
         try:
@@ -102,8 +117,11 @@ def other_format(text: bytes) -> str:
     return f"; if this is no JSON file, add --format {'libsvm' if re.search(rb' [0-9]+:', text) else 'csv'}"
 
 
-def wanted(match: re.Match[str]) -> str:
-    return "a number" if "float" in match[1] else "an array or an object"
+def reworded(message: str) -> str:
+    message = re.sub(r"`(array \| object|object \| array)`", "an array or an object", message)
+    return message.replace("`float | str`", "a number").replace(
+        "Number out of range", "A number is too large for a double"
+    )
 
 
 def has_tiny(x: Any) -> bool:

@@ -1,7 +1,8 @@
 """The event loop of `pk stream`: decode what has arrived, step, encode. It knows no learner by name."""
 
+import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from itertools import chain, groupby, pairwise
+from itertools import chain, groupby, pairwise, starmap
 from operator import attrgetter
 from typing import Any, NamedTuple
 
@@ -17,7 +18,7 @@ from pkcore.learning.sequence import Duplicate, Trials
 from pkcore.learning.vocabulary import Vocabulary
 from pkcore.model import Model
 from pkcore.stream.lines import Lines
-from pkcore.stream.records import Records, has_tiny
+from pkcore.stream.records import Records, has_tiny, ids
 from pkcore.stream.wire import Carried, Wire, as_text
 
 AS_WRITTEN = Wire()
@@ -45,6 +46,7 @@ class TrialStream:
             raise UsageError(f"answers have a {name} of their own; copy the trial's under another name, with --rename")
         parts = [(f"f{i}", Any, msgspec.field(name=name)) for i, name in enumerate(names)]
         self.answer = msgspec.defstruct("Answer", parts, gc=False)
+        self.shapes: dict[str, Any] = {}
 
     def layout(self) -> Layout:
         fields, wire = self.model.engine.fields, self.wire
@@ -103,15 +105,14 @@ class TrialStream:
         texts, records = texts[rows.start : rows.stop], records[rows.start : rows.stop]
         copies, late = self.carried.columns(texts), self.is_late(records[0])
         keys, numbers = self.carried.keys(copies), self.carried.numbers(copies)
-        copies["id"] = as_text("id", list(map(attrgetter("id"), records)))
-        copies["for"] = as_text("for", [getattr(records[0], "for")] * len(records))
+        copies["id"], copies["for"] = ids(records), as_text("for", [getattr(records[0], "for")]) * len(records)
         with self.intake.tentatively():
             if late:
                 self.records.check_names(texts[0])
-                fields = ((field, getattr(records[0], field)) for field in ("id", *self.records.values))
+                fields = ((field, self.records.column(field, records)[0]) for field in ("id", *self.records.values))
                 trials = self.model.single({field: value for field, value in fields if value is not UNSET})
             else:
-                trials = Trials(self.intake.columns({f: list(map(attrgetter(f), records)) for f in self.intake.reads}))
+                trials = Trials(self.intake.columns({f: self.records.column(f, records) for f in self.intake.reads}))
                 for i in (~trials.batch.feedback).nonzero()[0]:
                     self.records.check_names(texts[i])
             if self.intake.feedback == "factor" and has_tiny(trials.batch.x):
@@ -132,9 +133,17 @@ class TrialStream:
                     yield self.duplicate({field: column[done] for field, column in piece.copies.items()})
                 else:
                     copies = (piece.copies[field][done : done + len(answers.t)] for field in self.copied)
-                    columns = (padded(answers, field) for field in self.wanted.fields)
+                    columns = (padded(answers, field, self.objects(answers, field)) for field in self.wanted.fields)
                     yield self.encoder.encode_lines(map(self.answer, answers.t.tolist(), *copies, *columns))
                 done += len(answers.t) if isinstance(answers, Answers) else 1
+
+    def objects(self, answers: Answers, field: str) -> Iterable[Any]:
+        if field in ("weights", "marginals") and len(answers.t) > 1 and not self.open:
+            if field not in self.shapes:
+                self.shapes[field] = record_of(answers.names(field))
+            if shape := self.shapes[field]:
+                return starmap(shape, map(answers.S.written, answers.column(field)))
+        return answers.objects(field, answers.S.written)
 
     def duplicate(self, copies: dict[str, Any]) -> bytes:
         return self.encoder.encode({**{f: raw for f, raw in copies.items() if raw}, "duplicate": True}) + b"\n"
@@ -154,10 +163,18 @@ class TrialStream:
         return trial
 
 
-def padded(answers: Answers, field: str) -> Iterable[Any]:
+def record_of(names: Sequence[str]) -> Any:
+    """A class that is written as an object with these keys, and is made ten times as fast as a dict; or None."""
+    if len(names) > 1000 or any(re.search(r'["\\\x00-\x1f]', name) for name in names):  # which it cannot escape
+        return None
+    return msgspec.defstruct(
+        "Named", [(f"f{i}", Any, msgspec.field(name=name)) for i, name in enumerate(names)], gc=False
+    )
+
+
+def padded(answers: Answers, field: str, values: Iterable[Any]) -> Iterable[Any]:
     """The field of every trial, with UNSET, which is not written, for those that have none."""
-    rows, values = answers.rows(field), answers.objects(field, answers.S.written)
-    if len(rows) == len(answers.t):
+    if len(rows := answers.rows(field)) == len(answers.t):
         return values
     column: list[Any] = [UNSET] * len(answers.t)
     for i, value in zip(rows.tolist(), values, strict=True):
