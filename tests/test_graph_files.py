@@ -14,7 +14,7 @@ XML = '<graphml xmlns="http://graphml.graphdrawing.org/xmlns">{}</graphml>'
 FILES = {
     "g.dot": """/* The edges are not in the order of their tails. */ digraph { node [shape=box]; s [label="Köln\\nHbf"]
         s -> b [name=in, prior="1/4"]; subgraph cluster { edge [prior=1]; b:port -> t [name=out, weight=9] }
-        s -> t [name=direct, prior=0.75] }""",
+        s -> t [name=direct, prior=0.75] } // }""",
     "g.gml": """Creator "x" graph [ directed 1 node [ id 1 label "K&#246;ln Hbf" graphics [ x 1.5 ] ] # a comment
         edge [ source 1 target 2 name "in" prior 0.25 ] edge [ source 2 target 3 name "out" weight 9 ]
         edge [ Source 1 Target 3 Name "direct" Prior 7.5E-1 ] ]""",
@@ -86,6 +86,12 @@ def test_openfst(name, text):
         ("g.dot", "digraph {\na -> ;}", "syntax error in line 2"),
         ("g.dot", 'digraph { a -> b; b -> "%c" }', "starts with %"),
         ("g.dot", "digraph { a -> c; b -> c; c -> d; c -> e }", "(?s)--source: a, b.*--sink: d, e"),
+        ("g.dot", "digraph { a -> b } b -> c }", "goes on after"),
+        ("g.dot", "digraph { a -> b } digraph { b -> c }", "goes on after"),
+        ("g.dot", "digraph { a -> }", "near '}'"),
+        ("g.dot", "digraph { a -> 1b }", "ambiguity"),
+        ("g.dot", "", "holds no graph"),
+        pytest.param("g.dot", "digraph { a -> b; " + "->".join(map(str, range(9999))) + "}", "too long", id="chain"),
         ("g.gml", "graph [\nedge [ source 1 target ] ]", "line 2"),
         ("g.gml", "graph [ edge [ source 1 ] ]", "edge 1: an edge needs both"),
         ("g.graphml", "<graphml>\n<graph>", "line 2"),

@@ -112,7 +112,7 @@ class EdgeList:
                 values[k] = checked(meaning(literals[k]))
             except DataError as error:
                 line = np.concatenate(self.lines)[np.argmax(which == k)]
-                raise DataError(f"{self.unit} {line}: the prior {error}") from None
+                raise DataError(f"{self.unit} {line}: as a prior, {error}") from None
         return np.fromiter(values, object, len(values)).take(which)
 
 

@@ -13,26 +13,41 @@ from pk_formats.text import text_of
 from pk_formats.written import columns
 from pkcore import DataError, Network, UsageError, attributed
 
+LAST_BRACE = re.compile(r"\}(?:\s|//.*|^#.*|/\*(?s:.*?)\*/)*+\Z", re.M)
 UNWRITABLE = re.compile(r'(?<!\\)(\\\\)*\\(["\n]|$)|[\0\r]')
 
 
 def read(path: Path) -> Network:
     """An edge may have the attributes name, input and prior, and the graph a source and a sink."""
+    text = text_of(path)
+    try:  # Graphviz ignores all that follows the first graph, so a mark must show that it read to the end
+        graph = parsed(LAST_BRACE.sub(" graph [pk_end=1] }", text, count=1))
+    except DataError:
+        parsed(text)  # for a message about the user's own words
+        raise
+    if "pk_end" not in graph.graph_attr:
+        raise DataError("the file goes on after its graph has ended; look for a second graph, or a stray }")
+    return attributed(*contents(graph), dict(graph.graph_attr))
+
+
+def parsed(text: str) -> Any:
     import pygraphviz
 
-    graph, text = pygraphviz.AGraph(), text_of(path)
+    graph = pygraphviz.AGraph()
     with complaints() as log:
         try:
             graph.from_string(text.replace("\0", "\ufffd").encode())
-            failed = False
         except pygraphviz.DotError:
-            failed = True
+            log.write(b"Error: the file holds no graph")
         log.seek(0)
-        said = log.readline().decode(errors="replace").strip()
-    if failed or "ambiguity" in said:
-        raise DataError(re.sub(r"^\w+: (<\w+>: )?", "", said) or "the file holds no graph")
+        # After some errors, and after a warning that it split a word, it gives a graph that is not the file's.
+        fault = re.search(
+            r"^(?:Error|Warning(?=.*ambiguity)): (?:<\w+>: )?(.*)", log.read().decode(errors="replace"), re.M
+        )
+    if fault:
+        raise DataError(fault[1].replace("memory exhausted", "a chain or a nesting is too long for Graphviz; split it"))
     graph.encoding = "utf-8"  # whatever its charset says, `text_of` has checked that
-    return attributed(*contents(graph), dict(graph.graph_attr))
+    return graph
 
 
 def contents(graph: Any) -> tuple[list[tuple[Any, ...]], bool, dict[str, str]]:
