@@ -99,13 +99,15 @@ class Model:
         return list(self.intake.inputs.places) if isinstance(self.intake.inputs, Vocabulary) else []
 
     def __repr__(self) -> str:
-        return f"<{self.name} on {self.graph!r}, after {self.engine.t} trials>"
+        keys, t = len(self.keys()), self.engine.t
+        learned = f"{keys:,} key{'s' * (keys != 1)}" if keys else f"{t:,} trial{'s' * (t != 1)}"
+        return f"<Model: {self.name} in {self.settings['backend']}, {learned}; {repr(self.graph).strip('<>')}>"
 
     def predict(self, *, emit: Collection[str] | None = None, key: Any = None, **trial: Any) -> dict[str, Any]:
         """What the next trial would answer before its feedback. This changes nothing, and is not a trial."""
         if fields := {self.intake.feedback, *self.intake.lates} & trial.keys():
             raise UsageError(f"predict takes no {fields.pop()}; use learn")
-        wanted = self.engine.chosen(emit) if emit else self.engine.chosen(None).without(*AFTER)
+        wanted = self.engine.chosen(listed(emit)) if emit else self.engine.chosen(None).without(*AFTER)
         self.intake.check_fields(trial)
         self.select(key)
         with self.intake.tentatively(keep=False), self.engine.unnoticed(trial=True):
@@ -122,7 +124,7 @@ class Model:
         **trial: Any,
     ) -> dict[str, Any]:
         """Answer one trial, whose fields are those of a line of `pk stream`. A `DataError` has changed nothing."""
-        wanted = self.engine.chosen(emit, top=top)
+        wanted = self.engine.chosen(listed(emit), top=top)
         if "for_" in trial:
             trial["for"] = trial.pop("for_")
         self.intake.check_fields(trial)
@@ -155,7 +157,7 @@ class Model:
         The rows before it have been learned.
         """
         default = [field for field in self.engine.fields.answers if field not in PATHS]
-        wanted = self.engine.chosen(default if emit is None else emit, top=top)
+        wanted = self.engine.chosen(default if emit is None else listed(emit), top=top)
         if fields := {*self.intake.lates, "for_", "sequence"} & trials.keys():
             raise UsageError(f"learn_many takes no {fields.pop()}; use learn")
         return run_many(self.intake, self.sequencer, trials, key, wanted)
@@ -199,10 +201,14 @@ class Model:
 
     def top(self, k: int, key: Any = None) -> list[dict[str, Any]]:
         """The k heaviest paths, each with its probability."""
+        if k < 1:
+            raise UsageError("k must be at least 1")
         return self.read("top", key, k)  # type: ignore[no-any-return]
 
     def entropy(self, key: Any = None) -> Scalar:
         """Of the distribution over paths, in nats."""
+        if len(self.engine.learner.members()) > 1:
+            raise UsageError("a mix of learners is not in product form, and has no entropy; one with a rate has")
         return self.read("entropy", key)
 
     def choices(self, key: Any = None) -> list[list[Scalar]]:
@@ -220,7 +226,8 @@ class Model:
             rows = RowReader(self.engine.S, self.graph.inputs, "x", sparse=True).read([x])
             if (rows.x < 0).any():
                 raise DataError("x must not be negative")
-            return weighted_kernel(self.engine.S, self.engine.graph, W, rows.at, rows.x)
+            K = weighted_kernel(self.engine.S, self.engine.graph, W, rows.at, rows.x)
+            return K.item() if isinstance(K, np.generic) else K
 
     def only_weights(self, key: Any = None) -> Weights:
         self.select(key)
@@ -269,6 +276,10 @@ class Model:
 
         Model.__init__(self, state[0], **state[1])
         restore(self, *state[2:])
+
+
+def listed(emit: Collection[str] | None) -> Collection[str] | None:
+    return emit.split(",") if isinstance(emit, str) else emit
 
 
 def first(answers: Answers | Refusal | Duplicate, wanted: Wanted) -> dict[str, Any]:

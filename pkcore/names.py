@@ -28,7 +28,7 @@ class Names(Sequence[str]):
         return map(str, self.names)
 
     def __repr__(self) -> str:
-        return f"Names({self.names!r})"
+        return f"<{len(self):,} names: {', '.join(self[:8])}{', …' * (len(self) > 8)}>"
 
     @cached_property
     def places(self) -> dict[str, int]:

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from pkcore import DataError, Model
+from pkcore import DataError, Model, UsageError, backend, described
 
 GRID = "grid:rows=2,cols=2"
 
@@ -37,3 +37,18 @@ def test_a_bad_row_is_named_and_the_rows_before_it_are_learned(row):
 def test_arrays_of_the_wrong_shape_or_kind(loss):
     with pytest.raises(DataError, match="row 0: "):
         Model(GRID, "hedge:eta=1").learn_many(loss=loss)
+
+
+def test_reprs_are_short_whatever_the_size():
+    model = Model("subset:n=2000", "hedge:eta=1", backend="mp", missing="neutral")
+    model.learn(loss={}, key="a", emit="loss")
+    assert repr(model) == "<Model: hedge:eta=1 in mp, 1 key; syntax tree: 2000 edges, 2000 inputs>"
+    parts = model.graph.inputs, model.summary(), backend("interval"), *map(described, ["dual:subset:n=99", GRID])
+    assert all(len(text) < 100 and " at 0x" not in text for text in map(repr, parts))
+
+
+def test_what_cannot_be_read_is_refused_with_the_reason():
+    with pytest.raises(UsageError, match="at least 1"):
+        Model(GRID, "hedge").top(0)
+    with pytest.raises(UsageError, match="a mix"):
+        Model(GRID, "hedge").entropy()

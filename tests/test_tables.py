@@ -171,3 +171,11 @@ def test_keys_for_many_rows():
         model.predict_many(x=X, key=[1, 2, 1, 1, 2])
     assert model.predict_many(x=X, key=1).tolist() == [model.predict(x=x, key=1)["prediction"] for x in X]
     assert model.summary().trials == 10
+
+
+@pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame])
+def test_a_frame_of_edges(frame):
+    edges = {"Source": list("ssa"), "Target": list("tat"), "name": ["direct", None, None], "prior": [0.25, 0.75, 1.0]}
+    assert Model(frame(edges), "bayes").weights() == {"direct": 0.25, "s->a": 0.75, "a->t": 1}
+    with pytest.raises(DataError, match="columns from and to"):
+        pkcore.graph(frame({"tail": ["s"], "head": ["t"]}))

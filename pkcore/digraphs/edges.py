@@ -160,6 +160,21 @@ def attributed(
     return network
 
 
+def from_frame(frame: Any) -> Network:
+    """Of pandas or polars, with the columns of an edge list. An empty cell is a field that is not given."""
+    titles = {str(title).lower(): title for title in frame.columns}
+
+    def column(*names: str) -> list[Any]:
+        title = next((titles[name] for name in names if name in titles), None)
+        cells = [None] * len(frame) if title is None else frame[title].to_list()
+        return [None if type(cell).__name__ == "NAType" or cell != cell else cell for cell in cells]
+
+    ends = ("from", "source", "src"), ("to", "target", "dst")
+    if not all(titles.keys() & names for names in ends):
+        raise DataError("a data frame of edges needs the columns from and to, or source and target")
+    return from_edges(zip(*(column(*names) for names in ends), *map(column, Edge._fields[2:]), strict=True))
+
+
 def from_networkx(graph: Any) -> Network:
     if len(captions := {str(v): label for v, label in graph.nodes(data="label")}) < len(graph):
         raise DataError("two vertices are written alike, as 1 and '1' are")

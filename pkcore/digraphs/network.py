@@ -114,10 +114,16 @@ class Network:
         source: str | int | None = None,
         sink: str | int | None = None,
     ) -> "Network":
-        """From a networkx graph, or from `Edge`s, or tuples that start as one does."""
-        from pkcore.digraphs.edges import from_edges, from_networkx
+        """From a networkx graph, a data frame, or from `Edge`s, or tuples that start as one does."""
+        from pkcore.digraphs.edges import from_edges, from_frame, from_networkx
 
-        return (from_networkx if hasattr(edges, "is_directed") else from_edges)(edges).between(source, sink)
+        read = (
+            from_networkx if hasattr(edges, "is_directed") else from_frame if hasattr(edges, "columns") else from_edges
+        )
+        return read(edges).between(source, sink)
+
+    def __repr__(self) -> str:
+        return f"<Network: {len(self.vertices):,} vertices, {len(self.tails):,} edges, {len(self.inputs):,} inputs>"
 
     def to_networkx(self) -> Any:
         """A MultiDiGraph whose edges have a name, an input and a prior, and which has its source and its sink."""

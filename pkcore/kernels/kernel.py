@@ -31,7 +31,7 @@ class Kernel:
         self.sweep = jit.Tiered(sums)
 
     def __repr__(self) -> str:
-        return f"<kernel of {self.graph!r}>"
+        return f"<Kernel in {self.backend}; {repr(self.graph).strip('<>')}>"
 
     def __getstate__(self) -> tuple[Any, ...]:
         return self.graph, self.backend, self.digits  # scikit-learn copies its kernels

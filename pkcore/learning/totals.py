@@ -59,6 +59,12 @@ class Summary(NamedTuple):
     def regret(self) -> Scalar | None:
         return None if self.best_loss is None else self.loss - self.best_loss
 
+    def __repr__(self) -> str:
+        shown = {"trials": self.trials, "with_feedback": self.with_feedback, "loss": self.loss}
+        shown |= {name: value for name in ("best_loss", "regret") if (value := getattr(self, name)) is not None}
+        shown |= {name: value for name in ("pending", "expired", "keys") if (value := getattr(self, name))}
+        return f"Summary({', '.join(f'{name}={value}' for name, value in shown.items())})"
+
 
 def summary(S: Backend, graph: Graph, learner: RegretLearner, totals: Totals, regret: bool) -> Summary:
     best, (trials, with_feedback, pending, expired, estimated) = None, totals.counts.tolist()

@@ -26,6 +26,9 @@ class Field:
         self.context: Any = mpmath.MPContext()  # private, so that no other code can change its precision
         self.context.dps = digits + GUARD_DIGITS
 
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}(digits={self.digits})"
+
     @property
     def signed(self) -> Self:
         return self

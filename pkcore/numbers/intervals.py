@@ -49,6 +49,9 @@ class Intervals:
         self.recent = lru_cache(4096, typed=True)(self.literal)  # measurements have few digits, and so repeat
         self.outward = [Context(digits, way, MIN_EMIN, MAX_EMAX) for way in (ROUND_FLOOR, ROUND_CEILING)]
 
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}(digits={self.digits})"
+
     @contextmanager
     def scope(self) -> Iterator[None]:
         """Outside this, results still enclose the truth, but only to flint's own precision."""

@@ -38,6 +38,9 @@ class Expression:
     """For the learners that are made for one family."""
     shortcut: Shortcut | None = None
 
+    def __repr__(self) -> str:
+        return f"<Expression: {self.nodes.shape[1]:,} nodes, {len(self.inputs):,} inputs>"
+
     def has(self, *kinds: int) -> bool:
         return bool(np.isin(self.nodes[KIND], kinds).any())
 
