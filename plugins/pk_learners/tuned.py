@@ -5,6 +5,7 @@ on one whole number, and an error in them is never fed back. Δ has a floor, so 
 """
 
 import math
+from collections.abc import Sequence
 from fractions import Fraction
 from typing import NamedTuple
 
@@ -38,6 +39,14 @@ OF_EXPECTED, OF_LARGEST = 2**12, 2**30
 DELTA, D, UNIT = range(3)
 
 
+class Temper(NamedTuple):
+    discount: str | Fraction = "1"
+    bold: bool = False
+    """Whether it counts its floor as each trial's gap. Then nearly all weight is on the leaders."""
+    optimism: int = 0
+    """How many more times the last trial counts, as if it would come again."""
+
+
 @transient("losses", "next_L", "next_rate")
 class Tuned(NamedTuple):
     H: Scalar
@@ -45,7 +54,7 @@ class Tuned(NamedTuple):
     steady: bool
     """Whether the discount is 1."""
     bold: bool
-    """Whether it counts no gaps. Δ then stays at its floor, and nearly all weight is on the leaders."""
+    optimism: int
     W: Weights
     L: Array
     rate: Array
@@ -92,17 +101,21 @@ def stage(self: Tuned, S: Backend, G: Plan, trial: Trial, loss: Array, expected:
         return
     floor = S.larger(abs(expected) / OF_EXPECTED, largest / OF_LARGEST)
     delta, unit = self.discount * self.rate[DELTA], self.rate[UNIT] if self.rate[UNIT] else largest
-    if not self.bold:
+    if self.bold:
+        delta += floor
+    else:
         # The bound needs the gap at the very rate of the weights. Without a bound, that may be far too high by now.
         eta = self.H / (self.rate[D] if self.steady and self.rate[D] else S.larger(self.rate[D], floor))
         delta += S.larger(expected - mix_loss(S, G, self.W, trial, eta, loss), 0 * eta)
-    delta = S.larger(delta, floor)
+        delta = S.larger(delta, floor)
     height = RUNGS * S.ln(S.weight(delta / unit))
     if not abs(height) < math.inf:
         raise OutOfRange
     rung = (2 * math.floor((2 * height + 1) / 2) + 1 + 0 * self.H) / (2 * RUNGS)  # at halves, which no fraction can hit
     self.next_rate[DELTA], self.next_rate[D], self.next_rate[UNIT] = delta, unit * S.ratio(S.exp(rung), S.one), unit
-    reweigh(S, G, self.W, trial, self.H / self.next_rate[D], self.next_L)
+    for i in range(len(loss) if self.optimism else 0):
+        self.losses[i] = self.next_L[i] + self.optimism * loss[i]
+    reweigh(S, G, self.W, trial, self.H / self.next_rate[D], self.losses if self.optimism else self.next_L)
 
 
 def prior_entropy(S: Backend, G: Plan, W: Weights, flows: Array) -> Scalar:
@@ -110,11 +123,11 @@ def prior_entropy(S: Backend, G: Plan, W: Weights, flows: Array) -> Scalar:
     return G.entropy(S, W, flows)
 
 
-def tuned(graph: Graph, S: Backend, settings: list[tuple[Fraction, bool]], regret: bool = True) -> list[Tuned]:
-    """One for each discount and boldness. The first knows the regret."""
+def tuned(graph: Graph, S: Backend, tempers: Sequence[Temper], regret: bool = True) -> list[Tuned]:
+    """One for each temper. The first knows the regret."""
     if not S.tolerance:
         raise UsageError("a rate that tunes itself is irrational; use --backend mp, or give a rate")
-    n, weights = len(graph.inputs), [graph.start(S) for _ in settings]
+    n, weights = len(graph.inputs), [graph.start(S) for _ in tempers]
 
     def zeros(size: int) -> Array:
         return np.full(size, S.number(0), S.scalar_dtype)
@@ -128,8 +141,9 @@ def tuned(graph: Graph, S: Backend, settings: list[tuple[Fraction, bool]], regre
         Tuned(
             H,
             S.number(discount),
-            discount == 1,
+            Fraction(discount) == 1,
             bold,
+            optimism,
             W,
             zeros(n),
             zeros(3),
@@ -138,10 +152,10 @@ def tuned(graph: Graph, S: Backend, settings: list[tuple[Fraction, bool]], regre
             zeros(n),
             zeros(3),
         )
-        for k, (W, (discount, bold)) in enumerate(zip(weights, settings, strict=True))
+        for k, (W, (discount, bold, optimism)) in enumerate(zip(weights, tempers, strict=True))
     ]
 
 
 def referee(graph: Graph, S: Backend) -> tuple[Tuned, Fields]:
     """The meta learner of a mix. It forgets nothing, so that the mix keeps the bound of each of its learners."""
-    return tuned(graph, S, [(Fraction(1), False)], regret=False)[0], Fields("loss", ())
+    return tuned(graph, S, [Temper()], regret=False)[0], Fields("loss", ())
