@@ -40,12 +40,3 @@ def test_trial(timed, n, both_ways, who):
         _, w = timed(row, who, lambda: peer.trial(w, x, ETA), len(tails), "edge")
         expected, _ = peer.trial(w, loss[1, reads][order], ETA)
         assert expected == pytest.approx(answers["loss"][1], rel=1e-9)
-
-
-@pytest.mark.parametrize("backend", ["float", "log"])
-@pytest.mark.parametrize("learner", ["hedge:eta=0.1", "hedge:beta=0.9,depth=1", "hedge", "bayes"])
-def test_learners(timed, learner, backend):
-    model = pkcore.Model("grid:rows=60,cols=40", learner, backend=backend)
-    values = np.random.default_rng(0).uniform(0.5, 1, (400, len(model.graph.inputs)))
-    trials = {"factor" if learner == "bayes" else "loss": values}
-    timed(f"Learners in {backend}, grid 60×40", learner, lambda: model.learn_many(**trials), values.size, "edge")

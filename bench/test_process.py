@@ -1,13 +1,17 @@
 """`pk stream` itself: throughput, start-up and memory."""
 
+import compileall
+import os
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import numpy as np
 import orjson
 import pytest
 
+import pk_learners
 import pkcore
 from conftest import streamer
 
@@ -32,10 +36,24 @@ def test_stream(timed, tmp_path, n, digits, who):
 
 @pytest.mark.parametrize("who", ["pk", "import numpy"])
 def test_first_answer(timed, who):
+    for package in (pkcore, pk_learners):  # as pip does for NumPy, but not for an editable install
+        compileall.compile_dir(Path(package.__file__).parents[package is pk_learners], quiet=1)
     stream = [PK, "stream", "-g", "grid:rows=2,cols=2", "-l", "hedge:eta=1"]
     command = stream if who == "pk" else [sys.executable, "-c", who]
     options = {"input": b'{"loss":[1,0,0,1]}', "capture_output": True, "check": True}
     timed("First answer, whole process", who, lambda: subprocess.run(command, **options), 1e6, None)
+
+
+@pytest.mark.parametrize("learner", ["hedge:eta=1", "hedge"])
+def test_first_run_after_an_install(note, tmp_path, learner):
+    """A job that is large enough to be compiled, with an empty cache and then with a full one."""
+    command = f"{PK} simulate -g grid:rows=10,cols=10 -l hedge --trials 2000 -o t.jsonl"
+    subprocess.run(command.split(), cwd=tmp_path, check=True)
+    command = f"{PK} stream -g grid:rows=10,cols=10 -l {learner} -q t.jsonl -o out"
+    for run in ("first", "second"):
+        began = time.perf_counter()
+        subprocess.run(command.split(), cwd=tmp_path, check=True, env=os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)})
+        note(f"2,000 trials of {learner}, whole process", f"{run} run", time.perf_counter() - began, "s")
 
 
 def peak_megabytes(script):

@@ -67,12 +67,20 @@ class Tiered:
         self.helper: threading.Thread | None = None
 
     def __call__(self, work: float, *args: Any) -> Any:
-        if self.compiled is None and self.patience < np.inf:
-            self.consider(work, args)
-        if self.compiled is not None:
-            return self.compiled(*args)
+        if self.compiled is not None or self.ready(work, *args):
+            return self.compiled(*args)  # type: ignore[misc]
         with np.errstate(all="ignore"), scope(args[0]):  # compiled code is silent too; callers check the results
             return self.function(*args)
+
+    @property
+    def never(self) -> bool:
+        return self.patience == np.inf
+
+    def ready(self, work: float, *args: Any) -> bool:
+        """Whether it is compiled, counting this work. For a function that Python would run too slowly."""
+        if self.compiled is None and not self.never:
+            self.consider(work, args)
+        return self.compiled is not None
 
     def consider(self, work: float, args: tuple[Any, ...]) -> None:
         self.key = self.key or (self.function, *outline(args))

@@ -4,6 +4,7 @@ import json
 import random
 from fractions import Fraction
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -12,6 +13,7 @@ import pkcore
 from oracle import Arc, Direct, all_close, close, inputs_of, mp, walks
 from pkcore import DataError, Model, limits
 from pkcore.learning import engine
+from pkcore.stream import lines
 
 ARCS = [Arc(u, v, f"e{i}", f"e{i}", None) for i, (u, v) in enumerate(["st", "sa", "sa", "ab", "ab", "sb", "bt"], 1)]
 HALVING = "-g experts:n=2 -l hedge:beta=1/2,depth=1 --backend exact"
@@ -215,3 +217,19 @@ def test_a_mangled_trial_is_refused_with_a_cause_and_changes_nothing(pk, options
         assert pk(command, "\n".join(text for text, _ in kept)).answers == [answer for _, answer in kept]
 
     check()
+
+
+def test_many_keys_in_one_compiled_call_answer_as_they_do_in_turn(pk, monkeypatch):
+    random = np.random.default_rng(0)
+    trials = [{"k": int(k), "factor": random.random(4).tolist()} for k in random.integers(90, size=400)]
+    trials[150]["factor"] = [0, 0, 0, 0]
+    trials[40] = {"k": "asks"}
+    monkeypatch.setattr(lines, "LINES_AT_ONCE", 100)
+    outcomes = set()
+    for compiled in ("never", "always"):
+        monkeypatch.setenv("PK_COMPILE", compiled)
+        command = f"stream -g grid:rows=2,cols=2 -l bayes --key k --on-error skip --state {compiled}.db"
+        outcomes.add((pk(command, trials), pk(command, trials[:70])))
+    assert len(outcomes) == 1
+    first, _ = outcomes.pop()
+    assert "weight 0" in first.answers[150]["error"] and max(answer.get("t", 0) for answer in first.answers) > 5

@@ -3,13 +3,14 @@
 import time
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
+from hashlib import blake2b
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from pkcore import jit
 from pkcore.errors import DataError, Full, OutOfRange, UsageError, suggestion
-from pkcore.learning import loop
+from pkcore.learning import keyed, loop
 from pkcore.learning.answers import AFTER, BEFORE, PATHS, Answers, Wanted, columns
 from pkcore.learning.instance import Factory, Form, Instance, form_of
 from pkcore.learning.readouts import Columns, heaviest, read_after
@@ -21,6 +22,7 @@ from pkcore.protocols import Backend, Graph
 FEW_EDGES = 100
 LARGE_STATE = 2**18
 """A key with more bytes than this keeps its own arrays, rather than have them copied in and out."""
+MANY_TRIALS = 64
 SECONDS_AT_ONCE = 0.02
 NO_KEY = b""
 NOT_FINITE = "the answer is not finite"
@@ -49,6 +51,7 @@ class Engine:
         """How many trials fit in one call, to judge by the last. Sparse ones cost far less than a sweep."""
         # Without read-outs the loop compiles in half the time, so that is a version of its own.
         self.loops = {(wide, reads): jit.Tiered(loop.run) for wide in (False, True) for reads in (False, True)}
+        self.keyed = {reads: jit.Tiered(keyed.run_keyed) for reads in (False, True)}
         self.readers = {wide: jit.Tiered(read_after) for wide in (False, True)}
 
     @property
@@ -103,10 +106,11 @@ class Engine:
         if (state := self.shelf.take(key)) is not None:
             self.now = self.instance(state)
             return
-        from hashlib import blake2b
-
         self.now = self.instance(self.blank())
-        self.now.totals.stream[0] = self.seed ^ int.from_bytes(blake2b(key, digest_size=8).digest() if key else b"")
+        self.now.totals.stream[0] = self.seed_of(key)
+
+    def seed_of(self, key: bytes) -> int:
+        return self.seed ^ int.from_bytes(blake2b(key, digest_size=8).digest() if key else b"")
 
     def blank(self) -> bytes:
         """The state before any trial."""
@@ -159,14 +163,17 @@ class Engine:
         """Answers in order. Trials after a refused one are run only if the caller goes on."""
         rows = range(len(batch.feedback)) if rows is None else rows
         narrow: tuple[int, Instance] | None = None
+        smooth = True
         while rows:
             self.select(self.key if keys is None else keys[rows.start])
             now, fault, began = self.now, None, time.perf_counter()
             out = columns(now.S, now.graph, now.fields, wanted, self.at_once(len(rows), wanted, keys is None))
             try:
-                self.fill(out, self.converted(batch), rows.start, keys, wanted.reads)
+                given = self.converted(batch)
+                if not (smooth and keys is not None and self.fill_keyed(out, given, rows.start, keys, wanted.reads)):
+                    self.fill(out, given, rows.start, keys, wanted.reads)
             except (DataError, OutOfRange, Full) as error:
-                fault = error
+                fault, smooth = error, False  # after each fault, the states would be gathered again
             if done := int(out.counts[loop.DONE]):
                 self.pace = int(done * SECONDS_AT_ONCE / (time.perf_counter() - began + 1e-6))
                 feedback, rows = batch.feedback[rows.start : rows.start + done], rows[done:]
@@ -213,6 +220,36 @@ class Engine:
             ):
                 return
             done, work = end, 0
+
+    def fill_keyed(self, out: Columns, batch: Batch, start: int, keys: Sequence[bytes], reads: bool) -> bool:
+        """One call for many keys, if their states are small and the loop can be compiled."""
+        now, run, keys = self.now, self.keyed[reads], keys[start : start + len(out.loss)]
+        if len(keys) < MANY_TRIALS or now.size > LARGE_STATE or now.form != Form() or run.never:
+            return False
+        names, states = keyed.gathered(now, self.shelve(), keys, self.blank(), self.seed_of)
+        args = (
+            now.S,
+            now.graph.plan,
+            now.learner,
+            now.totals,
+            now.last,
+            batch,
+            start,
+            out,
+            now.reader if reads else None,
+            states,
+        )
+        if len(states.rows) < MANY_TRIALS or not run.ready(len(keys) * self.cost, *args):
+            return False
+        try:
+            run(0, *args)
+        finally:
+            done = int(out.counts[loop.DONE])
+            for row in range(states.rows[:done].max(initial=-1) + 1):
+                self.shelf.put(names[row], states.table[row].tobytes())
+            self.key = keys[min(done, len(keys) - 1)]  # whose trial was refused, if any was
+            self.reload()
+        return True
 
     def step(self, batch: Batch, wanted: Wanted) -> Answers:
         """Of a single trial."""
