@@ -67,9 +67,9 @@ class Hindsight:
         return self.sweep(self.graph.cost, self.shortest, self.graph.plan, self.work, x)
 
     def ranges(self, batch: Batch, rows: Array) -> Array:
-        """For each trial, from the least loss of a path to the greatest."""
-        full, out, work = np.empty_like(self.L), np.empty(len(rows), self.L.dtype), 2 * len(rows) * self.graph.cost
-        self.ranging(work, self.shortest, self.graph.plan, self.work, batch, rows, full, out)
+        """Three rows, with for each trial the least sum along a path, the greatest, and the largest size of a value."""
+        full, out = np.empty_like(self.L), np.full((3, len(rows)), self.zero, self.L.dtype)
+        self.ranging(2 * len(rows) * self.graph.cost, self.shortest, self.graph.plan, self.work, batch, rows, full, out)
         return out
 
     @cached_property
@@ -105,7 +105,7 @@ def ranges(R: Semiring, G: Plan, work: Any, batch: Batch, rows: Array, full: Arr
     for k in range(len(rows)):
         trial = trial_of(batch, rows[k])
         x = spread(trial.at, trial.x, R.one, full)
-        least = G.evaluate(R, work, x)
+        out[0, k] = G.evaluate(R, work, x)
         for i in range(len(x)):
-            full[i] = -x[i]
-        out[k] = 0 - G.evaluate(R, work, full) - least
+            out[2, k], full[i] = max(out[2, k], abs(x[i])), -x[i]
+        out[1, k] = 0 - G.evaluate(R, work, full)

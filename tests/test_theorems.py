@@ -7,6 +7,7 @@ from itertools import islice
 import numpy as np
 import pytest
 
+import pkcore
 from pkcore import Model, guarantees
 from pkcore.guarantees import Guarantees
 
@@ -40,8 +41,6 @@ def test_bayes(backend):
 @pytest.mark.parametrize("backend", ["float", "mp", "interval"])
 @pytest.mark.parametrize(("prior", "first"), [("paths", [6] * 6), ("local", [2, 16, 16, 16, 16, 4])])
 def test_hedge(backend, prior, first):
-    import pkcore
-
     trials = [{"loss": row} for row in ROWS]
     loss, bounds = held(pkcore.graph(FIGURE_4, prior=prior), "hedge:beta=1/2", trials, backend=backend)
     L, eta = PATH_LOSSES.sum(0), math.log(2) / 3
@@ -55,6 +54,7 @@ def test_hedge(backend, prior, first):
     ("graph", "learner", "loss", "why"),
     [
         ("experts:n=2", "hedge:beta=1/2", [0, 2], "a loss of 2 lies outside [0, 1]"),
+        ("experts:n=2", "hedge:discount=1/2", [0, 1], "none holds for a discount below 1"),
         ("regex:a b*", "hedge:eta=1", [0, 1], "the graph has cycles"),
         ("regex:a a+b", "hedge:beta=1/2,depth=1", [0, 1], "the depth is below the graph's, 2"),
     ],
@@ -80,3 +80,38 @@ def test_mistakes():
     trials = [{"on": on, "y": int(3 in on or 7 in on)} for on in rows] + [{"on": [3, 7], "y": 0}]
     loss, bounds = held("winnow:n=50", "winnow:eta=1", trials, ["3", "7"])
     assert 0 < loss < bounds["mistake bound"] == pytest.approx((math.e + 1) * (2 * math.log(50) - 1 + 2))
+
+
+RANGES = np.ptp(PATH_LOSSES, axis=1)
+V, B, F, H = (RANGES**2).sum(), RANGES.max(), PATH_LOSSES.max() / 2**12, math.log(6)
+
+
+@pytest.mark.parametrize(
+    ("learner", "regret"),
+    [
+        ("hedge", 1.07 * 2 * math.sqrt(H * V) + 4.27 * (B + F)),
+        ("hedge:discount=1", 1.07 * math.sqrt(H * V) + 2.14 * (B + F)),
+        ("adahedge", math.sqrt(V * H) + B * (4 / 3 * H + 2)),
+        ("hedge:eta=1/2,share=1/10", 2 * (H - 30 * math.log(0.9)) + V / 16),
+    ],
+)
+def test_hedge_without_one_fixed_rate(learner, regret):
+    loss, bounds = held(FIGURE_4, learner, [{"loss": row} for row in ROWS])
+    assert [*bounds.values()] == pytest.approx([PATH_LOSSES.sum(0).min() + regret]) and loss < min(bounds.values())
+
+
+@pytest.mark.parametrize("graph", ["experts:n=7", FIGURE_4])
+def test_eg(graph):
+    trials, sums = [{"x": row, "y": row[0]} for row in ROWS], PATH_LOSSES if graph == FIGURE_4 else ROWS
+    errors = sums - ROWS[:, :1]
+    rival = (errors.mean(1) ** 2).sum() if graph == FIGURE_4 else 4 * math.log(7)
+    squares = ((2 * abs(errors).max(1) * np.ptp(sums, axis=1)) ** 2).sum()
+    loss, bounds = held(graph, "eg:eta=1/4", trials)
+    assert loss < bounds["Hoeffding's bound"] == pytest.approx(rival + squares / 32)
+    loss, bounds = held(graph, "eg", trials)
+    assert loss < bounds["tuned bound"] < math.inf
+
+
+def test_a_vote_of_winnows():
+    loss, bounds = held("winnow:n=50", "winnow", [{"on": [3], "y": 1}] * 9, ["3"])
+    assert 0 < loss < bounds["mistake bound"] == pytest.approx(2.41 * (3 * math.log2(50) + math.log2(3)))

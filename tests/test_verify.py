@@ -58,7 +58,9 @@ def test_the_example():
     ("graph", "learner", "enumerable"),
     [
         (GRID, "hedge", True),
-        (GRID, "hedge:beta=1/2", True),
+        (GRID, "hedge:beta=1/2,share=1/4", True),
+        (GRID, "adahedge", True),
+        ("experts:n=3", "eg", True),
         (GRID, "eg:eta=0.3", True),
         (GRID, "eg:eta=1,loss=hinge", True),
         ("regex:(a+b c)^3+d", "bayes", True),

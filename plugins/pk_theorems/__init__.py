@@ -6,7 +6,8 @@ from pkcore import hookimpl
 @hookimpl
 def pk_theorems() -> dict[str, str]:
     modules = {
-        "routes": "bayes hedge",
+        "routes": "bayes hedge adahedge",
+        "forecasts": "eg",
         "prunings": "pruning ctw",
         "mistakes": "beg winnow normalized-winnow halving",
     }

@@ -10,6 +10,8 @@ import numpy as np
 from pkcore import Backend, Bound, DataError, Graph, Scalar, Trial, UsageError, evaluate, input_of
 
 NAME = "mistake bound"
+ALPHAS, GUESSES = (2, 16, 256), ((4, 64), (2, 8), (16, 8), (256, 8))
+"""The voters that the manual promises for a learner without a rate: their α or, if k is unknown too, (α, k)."""
 
 
 @dataclass
@@ -50,26 +52,32 @@ class Disjunction:
         self.errors += S.larger(1 - total, S.number(0)) if bool(trial.y) != self.conjunction else total
 
     def bounds(self) -> Iterator[Bound]:
-        S, n, r = self.S, len(self.graph.inputs), len(set(self.rule or ()))
-        k, start = min(self.k or n, n), self.start or Fraction(1, max(n, 1 + (self.kind == "beg")))
+        n, r = len(self.graph.inputs), len(set(self.rule or ()))
+        k, note = min(self.k or n, n), f"against the rule, which has {self.errors:.6g} attribute errors"
         if not r or self.threshold is not None or r > k:
             why = "it is proven for the default threshold" if self.threshold else f"the rule has more than {k} literals"
             yield Bound(NAME, None, why if r else "it needs a rule to compare with: give --rule")
-            return
-
-        def ln(x: Fraction) -> Scalar:
-            return S.ln(S.weight(S.number(x)))
-
-        A = self.errors
-        if self.kind == "winnow":
-            d = r * ln(1 / start) - r + n * S.number(start)
-        elif self.kind == "beg":
-            d = r * ln(1 / start) - (n - r) * ln(1 - start)
+        elif self.alpha or self.eta:
+            yield Bound(NAME, self.mistakes(self.ln(self.alpha) if self.alpha else self.S.number(self.eta), k), note)
         else:
-            d, A = k * ln(Fraction(n, r)), A * S.number(Fraction(k, r))
-        eta = S.number(self.eta or 1) if self.alpha is None else ln(self.alpha)
-        bound = (S.ratio(S.exp(eta), S.one) + 1) * (d / eta + A)
-        yield Bound(NAME, bound, f"against the rule, which has {self.errors:.6g} attribute errors")
+            guesses = self.kind == "normalized-winnow" and self.k is None
+            voters = [(2, n), *GUESSES] if guesses else [(alpha, k) for alpha in ALPHAS]
+            fewest = min(self.mistakes(self.ln(alpha), min(size, n)) for alpha, size in voters if r <= size)
+            yield Bound(NAME, self.S.number("2.41") * (fewest + self.ln(len(voters)) / self.ln(2)), note)
+
+    def ln(self, x: Fraction | int) -> Scalar:
+        return self.S.ln(self.S.weight(self.S.number(x)))
+
+    def mistakes(self, eta: Scalar, k: int) -> Scalar:
+        S, n, r, A = self.S, len(self.graph.inputs), len(set(self.rule or ())), self.errors
+        start = self.start or Fraction(1, max(n, 1 + (self.kind == "beg")))
+        if self.kind == "winnow":
+            d = r * self.ln(1 / start) - r + n * S.number(start)
+        elif self.kind == "beg":
+            d = r * self.ln(1 / start) - (n - r) * self.ln(1 - start)
+        else:
+            d, A = k * self.ln(Fraction(n, r)), A * S.number(Fraction(k, r))
+        return (S.ratio(S.exp(eta), S.one) + 1) * (d / eta + A)
 
 
 def disjunction(
