@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint bench slides
+.PHONY: demo test lint bench docs slides
 
 demo: .venv/installed-core
 	$(BIN)/pk stream --graph examples/network.csv --learner hedge:eta=1 examples/delays.jsonl
@@ -17,6 +17,9 @@ lint: .venv/installed-lint
 
 bench: .venv/installed-bench
 	$(BIN)/pytest bench --benchmark-quiet $(ARGS)
+
+docs: .venv/installed-core
+	$(BIN)/python docs/write_cli.py
 
 slides: .venv/installed-core
 	$(BIN)/python examples/slides.py slides.png

@@ -96,4 +96,11 @@ def test_a_shortcut_does_not_outlive_its_family(spec):
 
 
 def test_a_union_that_is_used_twice_is_one_matrix_product():
-    assert len(Kernel("polynomial:n=20,degree=3").program.unions) == 1
+    assert len(Kernel("polynomial:n=20,degree=3").plain.program.unions) == 1
+
+
+def test_a_long_subset_kernel_is_trusted_unless_it_underflowed_on_the_way():
+    x, z = tables(graph := pkcore.graph("subset:n=1000"), size=0.3)
+    assert not len(Kernel(graph).plain(x, z)[1])
+    x[0], z[0] = [-0.9] * 400 + [9] * 400 + [1e-9] * 200, 1  # down to 1e-400, and back
+    assert Kernel(graph).gram(x, z)[0, 0] == pytest.approx(1 + 200e-9, rel=1e-10)

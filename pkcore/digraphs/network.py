@@ -18,8 +18,11 @@ from pkcore.protocols import Array, Backend, Weight
 
 EPSILON = "ε"
 
-Shortcut = Callable[[Array], Callable[[Array, Array], None]]
-"""A family's own way to Gram matrices in plain doubles: given z, a function that fills `out` for some rows x."""
+Shortcut = Callable[[Array], Callable[[Array, Array], float]]
+"""A family's own way to Gram matrices in plain doubles: given z, a function that fills `out` for some rows x.
+
+That returns ln of the most by which an underflow's error can have grown, or infinity if it knows no bound of its own.
+"""
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,14 +4,14 @@ import math
 import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
+from functools import cached_property, partial
 from typing import TypeVar
 
 import numpy as np
 
 from pkcore import jit
 from pkcore.arrays import aligned
-from pkcore.kernels.program import FIRST_INPUT, ONE, ZERO, Program
+from pkcore.kernels.program import FIRST_INPUT, ONE, ZERO, Program, traced
 from pkcore.numbers.selective import Shortest
 from pkcore.numbers.wide import backend
 from pkcore.plans import evaluate
@@ -34,29 +34,55 @@ def threaded(job: Callable[[int], T], items: range, work: float) -> list[T]:
         return list(pool.map(job, items))
 
 
-def plain_gram(graph: Graph, program: Callable[[], Program], x: Array, z: Array) -> tuple[Array, Array]:
-    """The matrix, and the flat places of the entries that an overflow or underflow on the way may have changed."""
-    gram, floor, doubtful = np.empty((len(x), len(z))), least_trusted(graph, x, z), []
-    own = shortcut(z) if (shortcut := getattr(graph, "shortcut", None)) else None
-    unions, general = ([], None) if own else (program().unions, interpreter(program(), z))
-    band = max(1, SUMS_AT_ONCE // len(z) // len(unions)) if unions else len(x)
-    step = max(32, PAIRS_AT_ONCE // len(z))
+class PlainGram:
+    def __init__(self, graph: Graph) -> None:
+        self.graph, ones = graph, np.ones(len(graph.inputs))
+        self.degree, self.ln_paths = -evaluate(Shortest(), graph, -ones), ln_kernel(graph, 0 * ones)
 
-    def job(top: int, sums: Array, start: int) -> Array:
-        rows = slice(top + start, top + min(start + step, band))
-        if own:
-            own(x[rows], gram[rows])
-        elif general:
-            general(x[rows], sums, start, gram[rows])
-        return NOWHERE if floor is None else rows.start * len(z) + outside(gram[rows], floor)
+    @cached_property
+    def program(self) -> Program:
+        return traced(self.graph)
 
-    for top in range(0, len(x), band):
-        sums = union_sums(unions, x[top : top + band], z, out := gram[top : top + band])
-        doubtful += threaded(partial(job, top, sums), range(0, len(out), step), out.size * graph.cost / 8)
-    return gram, np.concatenate(doubtful)
+    def __call__(self, x: Array, z: Array) -> tuple[Array, Array]:
+        """The matrix, and the flat places of the entries that an overflow or underflow on the way may have changed."""
+        gram, growth, doubtful = np.empty((len(x), len(z))), self.error_growth(x, z), []
+        own = shortcut(z) if (shortcut := getattr(self.graph, "shortcut", None)) else None
+        unions, general = ([], None) if own else (self.program.unions, interpreter(self.program, z))
+        band = max(1, SUMS_AT_ONCE // len(z) // len(unions)) if unions else len(x)
+        step = max(32, PAIRS_AT_ONCE // len(z))
+
+        def job(top: int, sums: Array, start: int) -> Array:
+            rows, known = slice(top + start, top + min(start + step, band)), math.inf
+            if own:
+                known = own(x[rows], gram[rows])
+            elif general:
+                general(x[rows], sums, start, gram[rows])
+            return NOWHERE if growth is None else rows.start * len(z) + untrusted(gram[rows], min(growth, known))
+
+        for top in range(0, len(x), band):
+            sums = union_sums(unions, x[top : top + band], z, out := gram[top : top + band])
+            doubtful += threaded(partial(job, top, sums), range(0, len(out), step), out.size * self.graph.cost / 8)
+        return gram, np.concatenate(doubtful)
+
+    def error_growth(self, x: Array, z: Array) -> float | None:
+        """ln of the most that an underflow's error can grow; −∞ without underflow, and None without overflow too."""
+        least, most = np.add(extremes(x), extremes(z))
+        if self.ln_paths + self.degree * (most - least).max(initial=0) < -math.log(SAFE):  # which saves two sweeps
+            return None
+        if evaluate(Shortest(), self.graph, least) >= math.log(SAFE):  # the smallest product along any path
+            return -math.inf
+        # No value on the way exceeds the kernel of the largest inputs, and no error grows by more than that.
+        return ln_kernel(self.graph, most)
 
 
-def outside(block: Array, floor: float) -> Array:
+def ln_kernel(graph: Graph, logarithms: Array) -> float:
+    S = backend()
+    return float(S.ln(evaluate(S, graph, np.array([S.exp(size) for size in logarithms], S.dtype))))
+
+
+def untrusted(block: Array, growth: float) -> Array:
+    with np.errstate(over="ignore"):
+        floor = np.exp(math.log(SAFE) + growth)
     sizes = np.abs(block)
     if floor <= sizes.min() and sizes.max() < math.inf:
         return NOWHERE
@@ -111,18 +137,6 @@ def run(steps: Array, read: Array, x: Array, z: Array, sums: Array, first: int, 
             source, target = r[steps[-1, 0]], out[row, start:]
             for lane in range(width):
                 target[lane] = source[lane]
-
-
-def least_trusted(graph: Graph, x: Array, z: Array) -> float | None:
-    """The size from which a finite entry is free of harm from underflow. None if nothing can leave the range."""
-    least, most = np.add(extremes(x), extremes(z))
-    S = backend()
-    # No value on the way exceeds the kernel of the largest inputs, and no error grows by more than that.
-    growth = S.ln(evaluate(S, graph, np.array([S.exp(size) for size in most], S.dtype)))
-    if evaluate(Shortest(), graph, least) >= math.log(SAFE):  # the smallest product along any path
-        return None if growth < -math.log(SAFE) else 0.0
-    with np.errstate(over="ignore"):
-        return float(np.exp(math.log(SAFE) + growth))
 
 
 def extremes(x: Array) -> Array:

@@ -1,6 +1,6 @@
 """A graph's kernel in a backend: what Python users hold, and what `pk kernel` runs."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -9,7 +9,6 @@ import numpy as np
 from pkcore import build, jit
 from pkcore.errors import DataError
 from pkcore.kernels.pairs import kernels, sums
-from pkcore.kernels.program import Program, traced
 from pkcore.learning.answers import NUMBERS_AT_ONCE
 from pkcore.learning.rows import ABSENT, RowReader
 from pkcore.learning.tables import table_of
@@ -58,8 +57,10 @@ class Kernel:
         return kernels(self.R, self.graph, self.table("x", x), self.table("z", z), self.sweep)
 
     @cached_property
-    def program(self) -> Program:
-        return traced(self.graph)
+    def plain(self) -> Callable[[Array, Array], tuple[Array, Array]]:
+        from pkcore.kernels.gram import PlainGram
+
+        return PlainGram(self.graph)
 
     def gram(self, X: Any, Z: Any = None) -> Array:
         """K(X[i], Z[j]) for all i and j. No `Z` means `X` again."""
@@ -69,10 +70,10 @@ class Kernel:
 
     def matrix(self, x: Array, z: Array) -> Array:
         """Fastest with many rows in `z`."""
-        from pkcore.kernels.gram import plain_gram, threaded
+        from pkcore.kernels.gram import threaded
 
         if isinstance(self.R, Wide) and not self.graph.cyclic and len(x) and len(z):
-            gram, left = plain_gram(self.graph, lambda: self.program, x, z)
+            gram, left = self.plain(x, z)
         else:
             gram, left = np.empty((len(x), len(z)), self.R.scalar_dtype), np.arange(len(x) * len(z))
         step = max(1, NUMBERS_AT_ONCE // max(1, x.shape[1]))

@@ -4,6 +4,7 @@ A pair's whole state is at most three numbers here. So it can stay in registers 
 general program must store every step.
 """
 
+import math
 from collections.abc import Callable
 
 import numpy as np
@@ -15,7 +16,7 @@ LANES, GROUP, ROWS = 128, 5, 8
 """A group of inputs of that many z's, and the states of that many x's with them, fit the first cache together."""
 
 
-def subsets(k: int, z: Array) -> Callable[[Array, Array], None]:
+def subsets(k: int, z: Array) -> Callable[[Array, Array], float]:
     """Of size k, or of ANY size."""
     n = z.shape[1] + -z.shape[1] % GROUP  # an input of 0 changes no such sum
     tiles = aligned(-(-len(z) // LANES), n * LANES)
@@ -23,14 +24,20 @@ def subsets(k: int, z: Array) -> Callable[[Array, Array], None]:
         part = z[start : start + LANES].T
         tile.reshape(n, LANES)[: len(part), : part.shape[1]] = part
 
-    tiered = Tiered(run)
+    tiered, length = Tiered(run), longest(z)
 
-    def fill(x: Array, out: Array) -> None:
+    def fill(x: Array, out: Array) -> float:
         padded = np.zeros((len(x), n))
         padded[:, : x.shape[1]] = x
         tiered(out.size * n / 8, k, padded, tiles, aligned(ROWS, 3 * LANES), out)
+        return longest(x) * length if k == ANY else math.inf  # ∏ |1 + p_i| ≤ e^(‖x‖·‖z‖)
 
     return fill
+
+
+def longest(rows: Array) -> float:
+    """At least the greatest norm, and above 0 even if the squares underflow."""
+    return math.sqrt(np.einsum("ij,ij->i", rows, rows).max()) + 1e-100
 
 
 def run(k: int, x: Array, tiles: Array, states: Array, out: Array) -> None:
