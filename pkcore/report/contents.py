@@ -78,7 +78,8 @@ def of_track(report: Report, track: Track) -> Section:
     if sketch := sketch_of(graph, engine.graph, track.flows()):
         panels.append(drawing(sketch, report.edges))
     title = f"Key {legible(track.key.decode(), 80)}" if track.key else "Without a key"
-    return Section(title, legible(about), known, panels, "Heaviest paths", list(heaviest_paths(track, report.top)))
+    heading = "Heaviest paths" + ", in the heaviest member of the mix" * (len(engine.learner.members()) > 1)
+    return Section(title, legible(about), known, panels, heading, list(heaviest_paths(track, report.top)))
 
 
 def facts(totals: Summary, mistakes: bool) -> Iterator[tuple[str, str]]:

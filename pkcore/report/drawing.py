@@ -74,7 +74,7 @@ def edge_texts(sketch: Sketch) -> list[str]:
 def vertex_text(sketch: Sketch, v: int) -> str:
     if sketch.vertices is None:
         return {sketch.source: "s", sketch.sink: "t"}.get(v, "")
-    return legible((sketch.captions and sketch.captions[v]) or sketch.vertices[v], 24)
+    return legible((sketch.captions[v] if sketch.captions else "") or sketch.vertices[v], 24)
 
 
 def width_of(text: str) -> float:
@@ -141,8 +141,8 @@ def draw(sketch: Sketch, laid: Any, figure: Any) -> None:
     for node in laid.nodes():
         size, centre = np.array([node.attr["width"], node.attr["height"]], float) * 72, point(node.attr["pos"])
         end, style = int(node) in (sketch.source, sketch.sink), f"round,pad=0,rounding_size={size[1] / 2}"
-        look = {"fc": INK if end else "white", "ec": INK, "lw": 0.8 * scale, "zorder": 3}
-        axes.add_artist(FancyBboxPatch(tuple(centre - size / 2), *size, boxstyle=style, **look))
+        look: Any = {"fc": INK if end else "white", "ec": INK, "lw": 0.8 * scale, "zorder": 3}
+        axes.add_artist(FancyBboxPatch(tuple(centre - size / 2), size[0], size[1], boxstyle=style, **look))
         write(*centre, vertex_text(sketch, int(node)), color="white" if end else INK)
 
 

@@ -78,7 +78,8 @@ def alone(panel: Panel, kind: str) -> bytes:
 def stacked(panels: list[Panel], kind: str) -> bytes:
     heights = [panel.height for panel in panels]
     figure = Figure((panels[0].width, sum(heights)))
-    for panel, part in zip(panels, figure.subfigures(len(panels), height_ratios=heights, hspace=0), strict=True):
+    parts = figure.subfigures(len(panels), height_ratios=heights, hspace=0, squeeze=False)
+    for panel, part in zip(panels, parts.flat, strict=True):
         panel.draw(part)
     return saved(figure, kind)
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -148,7 +149,7 @@ def excerpt(sketch: Sketch, count: int) -> Sketch:
     shown = {sketch.source, sketch.sink, *part.tails.tolist(), *part.heads.tolist()}
     for end, joined, backward in ((sketch.source, part.heads, False), (sketch.sink, part.tails, True)):
         if end is not None and (loose := shown - {sketch.source, sketch.sink, *joined.tolist()}):
-            parent = (sketch.backward if backward else sketch.forward)[1].data
+            parent: Any = (sketch.backward if backward else sketch.forward)[1].data
             for v in loose:
                 u = parent[v]
                 while u not in shown:
