@@ -32,7 +32,7 @@ class Guarantees:
 
     def __init__(self, model: Model, learner: str | None = None, rule: Sequence[str] | None = None) -> None:
         """`learner` is the spec whose theorems apply, if not the model's own. `rule` lists a disjunction's literals."""
-        if model.engine.origin.scalar_dtype is object and model.settings["backend"] != "mp":  # bounds are irrational
+        if model.settings["backend"] in ("exact", "interval"):  # bounds are irrational, and full of ties
             settings: dict[str, Any] = model.settings | {"backend": "mp"}
             model = Model(model.given, **settings)
         self.model, self.S, self.missing = model, model.engine.origin, model.settings["missing"]

@@ -17,6 +17,7 @@ from pk_learners.hedge import FIELDS, Hedge
 from pkcore import DataError, Model, Rule, jit, verification, verify
 from pkcore.digraphs import plan, sweeps
 from pkcore.numbers.doubles import Doubles
+from pkcore.numbers.mpfr import Mpfr
 from pkcore.simulation import simulated
 from pkcore.trees import plan as tree_plan
 from pkcore.verification.walks import walks_of
@@ -372,3 +373,15 @@ def test_what_did_not_run_has_not_passed():
     assert skipped.keys() == {"invariants", "direct", "Theorem 3"} and "cycles" in skipped["Theorem 3"]
     with pytest.raises(DataError, match="row 1"):
         verify(GRID, "hedge", [{}, {"loss": [1]}])
+
+
+@pytest.mark.parametrize(
+    ("graph", "learner"),
+    [("regex:a(b+c)*d", "hedge:eta=1e12"), (GRID, "hedge"), ("subset:n=3", "gd:eta=0.1"), ("winnow:n=9", "winnow")],
+)
+def test_mpfr_gives_what_mpmath_does(graph, learner):
+    """Also past its own exponents, and after its state was stored."""
+    quick, slow = (Model(graph, learner, backend=S) for S in (Mpfr(50), "mp"))
+    for i, trial in enumerate(examples(graph, learner, 12)):
+        got, want = (model.learn(key=i % 2, **trial)["loss"] for model in (quick, slow))
+        assert abs(slow.engine.S.context.convert(got or 0) - want) <= 1e-50 * abs(want)

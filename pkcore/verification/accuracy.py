@@ -11,7 +11,7 @@ from flint import arb, fmpq
 
 from pkcore.errors import DataError
 from pkcore.learning.trials import Fields
-from pkcore.numbers.balls import Undecided
+from pkcore.numbers.balls import Ball, Undecided
 from pkcore.numbers.literals import DECIMAL, rational
 from pkcore.verification.findings import FAILED, Finding, Place, Wrong
 from pkcore.verification.job import Answer, Job
@@ -47,8 +47,8 @@ def nearest(given: Any, true: Any) -> Any:
     return enclosed(given)
 
 
-def shown(x: Any) -> str:
-    return str(x.mid().str(15, radius=False)) if x else "0"
+def shown(x: Any, digits: int = 15) -> str:
+    return format(Ball(x.mid()), f".{digits}g")
 
 
 class Errors:
@@ -61,11 +61,11 @@ class Errors:
         self.first: Wrong | None = None
         self.count = 0
 
-    def note(self, error: Any, place: Place, why: str) -> None:
+    def note(self, error: Any, place: Place) -> bool:
+        """Whether it is the first that is too large."""
         if not error <= self.error:
             self.error, self.worst = error.upper() if error.is_finite() else arb.pos_inf(), place
-        if not (self.first or error <= self.tolerance):
-            self.first = Wrong(place, why)
+        return not (self.first or error <= self.tolerance)
 
     @property
     def digits(self) -> float | None:
@@ -140,7 +140,9 @@ class Meter(Errors):
         if not true.rad() <= self.unit * size:
             raise Undecided("the enclosures have grown too wide")
         name = field if label is None else f"{field}[{label}]"
-        self.note(gap / size, place._replace(field=name), f"{shown(given)}, but {self.source} is {shown(true)}")
+        if self.note(gap / size, place := place._replace(field=name)):
+            n = max(15, 3 - math.floor(float(self.tolerance.log_base(10))))
+            self.first = Wrong(place, f"{shown(given, n)}, but {self.source} is {shown(true, n)}")
 
 
 def values(row: Any) -> Iterable[Any]:

@@ -1,6 +1,6 @@
 """Are the answers right? Certified by enclosures of the whole run where those stay tight, and else step by step."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 
@@ -8,7 +8,11 @@ from pkcore.errors import DataError, UsageError
 from pkcore.learning.answers import PATHS
 from pkcore.model import Model
 from pkcore.numbers.balls import Undecided
+from pkcore.numbers.exact import Exact
 from pkcore.numbers.intervals import Intervals
+from pkcore.numbers.mpfr import Mpfr
+from pkcore.numbers.multiprecision import Multiprecision
+from pkcore.protocols import Backend
 from pkcore.verification.accuracy import Flipped, Meter, shown
 from pkcore.verification.findings import AGREES, CERTIFIED, SKIPPED, UNDECIDED, Finding, Place, Wrong
 from pkcore.verification.job import Answer, Entry, Job, refused
@@ -17,12 +21,13 @@ from pkcore.verification.steps import Stepper
 
 FIRST_DIGITS = 62
 """With its guard digits, 256 bits."""
+Arithmetic = Callable[[int], Backend]
 
 
 def digits(job: Job) -> Iterator[Finding]:
     most = job.terms.most_digits
     first = precision = min(max(FIRST_DIGITS, job.places + 30), most)
-    finding, reached = Replay(job, "interval", precision).finding(), -1
+    finding, reached = Replay(job, Intervals, precision).finding(), -1
     while finding.status == UNDECIDED:
         # If more digits got no further, it is a tie. If they did, the enclosures widen by so much on each trial.
         tied, reached = finding.trials == reached, finding.trials
@@ -32,7 +37,7 @@ def digits(job: Job) -> Iterator[Finding]:
             finding = exactly(job, first) or (finding if stuck else compared(job, first, reached))
             break
         precision = min(max(2 * precision, needed * 5 // 4), most)
-        finding = Replay(job, "interval", precision).finding()
+        finding = Replay(job, Intervals, precision).finding()
     yield finding
 
 
@@ -41,26 +46,27 @@ def exactly(job: Job, precision: int) -> Finding | None:
     with suppress(UsageError):
         if (
             job.template.engine.fields.decides
-            and (found := Replay(job, "exact", precision).finding()).status != UNDECIDED
+            and (found := Replay(job, Exact, precision).finding()).status != UNDECIDED
         ):
             return found
     return None
 
 
 def compared(job: Job, precision: int, certified: int) -> Finding:
-    while (finding := Stepwise(job, precision, certified).finding()).status == UNDECIDED:
-        if precision >= job.terms.most_digits:
-            break
+    arithmetic = Multiprecision if job.template.engine.origin.scalar_dtype is object else Mpfr
+    while True:
+        finding = Stepwise(job, arithmetic, precision, certified).finding()
+        if finding.status != UNDECIDED or precision == job.terms.most_digits:
+            return finding
         precision = min(2 * precision, job.terms.most_digits)
-    return finding
 
 
 class Replay:
     """The run that is checked, beside one in an arithmetic that can vouch for it."""
 
-    def __init__(self, job: Job, backend: str, precision: int) -> None:
-        self.job, self.backend, self.precision = job, backend, precision
-        self.run, self.truth = job.model(), job.model(backend, precision)
+    def __init__(self, job: Job, arithmetic: Arithmetic, precision: int) -> None:
+        self.job, self.arithmetic, self.precision = job, arithmetic, precision
+        self.run, self.truth = job.model(), job.model(arithmetic(precision))
         unique = len(self.run.engine.learner.members()) == 1  # a mix's best path is that of any heaviest member
         self.fields = [each for each in job.terms.wanted.fields if each not in PATHS or (each == "best" and unique)]
         self.scope, self.trials = Intervals(max(precision, job.places + 10)).scope, 0
@@ -114,7 +120,7 @@ class Replay:
     def true(self, model: Model, entry: Entry, place: Place) -> Answer:
         if not isinstance(answer := self.job.tried(model, entry, self.fields), DataError):
             return answer
-        if refused(answer) and self.backend != "exact":
+        if refused(answer) and self.arithmetic is not Exact:
             raise Wrong(place, f"it was answered, but should have been refused: {answer}")
         raise answer if isinstance(answer, Undecided) else Undecided(str(answer))
 
@@ -136,7 +142,7 @@ class Replay:
 
     def flipped(self, entry: Entry, flip: Flipped) -> Finding:
         """The margin is found by taking that trial again, from the true state before it."""
-        job, run, truth = self.job, self.job.model(), self.job.model(self.backend, self.precision)
+        job, run, truth = self.job, self.job.model(), self.job.model(self.arithmetic(self.precision))
         for earlier in job.lines("margin"):
             if earlier.order == entry.order:
                 break
@@ -154,9 +160,9 @@ class Replay:
 class Stepwise(Replay):
     """For learners that feed their predictions back, which widens enclosures far more than it does errors."""
 
-    def __init__(self, job: Job, precision: int, certified: int) -> None:
-        super().__init__(job, "mp", precision)
-        self.rough, self.stepper = job.model("mp", (precision + 1) // 2), Stepper(job, precision)
+    def __init__(self, job: Job, arithmetic: Arithmetic, precision: int, certified: int) -> None:
+        super().__init__(job, arithmetic, precision)
+        self.rough, self.stepper = job.model(arithmetic((precision + 1) // 2)), Stepper(job, precision)
         self.certified, self.steps, self.label = certified, 0, f"steps, at {precision}"
         self.step: Answer | DataError | None = None
         with self.scope():

@@ -20,7 +20,7 @@ from pkcore.verification.accuracy import Errors, enclosed, nearest, shown
 from pkcore.verification.findings import PASSED, SKIPPED, Finding, Place, Wrong
 from pkcore.verification.job import Job
 
-CHECK = "invariants"
+CHECK, ONE = "invariants", enclosed(1)
 
 
 def invariants(job: Job) -> Iterator[Finding]:
@@ -54,10 +54,10 @@ def invariants(job: Job) -> Iterator[Finding]:
 def hold(errors: Errors, place: Place, exact: bool, name: str, what: str, value: Any) -> None:
     """The value must be 1."""
     errors.count += 1
-    if not (error := abs(nearest(value, enclosed(1)) - 1)) <= errors.error or (exact and value != 1):
-        place, why = place._replace(field=name), f"{what} {shown(enclosed(value))}, not 1"
-        errors.note(error, place, why)
-        errors.first = errors.first or (Wrong(place, why) if exact else None)
+    if not (error := abs(nearest(value, ONE) - 1)) <= errors.error or (exact and value != 1):
+        place = place._replace(field=name)
+        if errors.note(error, place) or (exact and not errors.first):
+            errors.first = Wrong(place, f"{what} {shown(enclosed(value))}, not 1")
 
 
 class Probe:

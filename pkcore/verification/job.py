@@ -10,6 +10,7 @@ from pkcore.errors import DataError
 from pkcore.learning.answers import AFTER, Wanted
 from pkcore.model import Model
 from pkcore.numbers.balls import Undecided
+from pkcore.protocols import Backend
 from pkcore.verification.findings import BadTrial, Place
 
 Answer = dict[str, Any]
@@ -63,9 +64,9 @@ class Job:
         asked = math.ceil(math.log10(tolerance.denominator) - math.log10(tolerance.numerator))
         return max(getattr(self.template.engine.origin, "digits", 17), asked) + 3
 
-    def model(self, backend: str | None = None, digits: int | None = None) -> Model:
+    def model(self, S: Backend | None = None) -> Model:
         """A new one: as it is to be verified, or in another arithmetic."""
-        arithmetic: dict[str, Any] = {"backend": backend, "digits": digits} if backend else {}
+        arithmetic: dict[str, Any] = {} if S is None else {"backend": S, "digits": None}
         return Model(self.template.given, **self.template.settings | arithmetic)
 
     def answer(self, model: Model, entry: Entry, fields: Sequence[str] = ()) -> Answer:

@@ -9,13 +9,14 @@ from mpmath import MPContext
 from pkcore.errors import DataError
 from pkcore.model import Model
 from pkcore.numbers.balls import Ball, Calls, ball
+from pkcore.numbers.intervals import Intervals
 from pkcore.protocols import Array
 from pkcore.verification.job import Answer, Entry, Job
 
 
 class Stepper:
     def __init__(self, job: Job, digits: int) -> None:
-        self.job, self.model = job, job.model("interval", digits)
+        self.job, self.model = job, job.model(Intervals(digits))
         self.context: Any = MPContext()
         self.context.dps = 2 * digits
         self.known: dict[str, tuple[Array, Array]] = {}

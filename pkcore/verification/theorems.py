@@ -1,23 +1,34 @@
 """The learner's total loss against each of its bounds: at the end, and at each doubling of the run."""
 
-from collections.abc import Iterator
+import math
 
+from pkcore.errors import OutOfRange
 from pkcore.guarantees import Guarantees
 from pkcore.hindsight import Bound
 from pkcore.numbers.intervals import Intervals
-from pkcore.protocols import Scalar
-from pkcore.verification.accuracy import enclosed
+from pkcore.numbers.multiprecision import Multiprecision
+from pkcore.protocols import Backend, Scalar
+from pkcore.verification.accuracy import enclosed, shown
 from pkcore.verification.findings import FAILED, PASSED, SKIPPED, Finding, Place
 from pkcore.verification.job import Job
 
 
-def theorems(job: Job) -> Iterator[Finding]:
+def theorems(job: Job) -> list[Finding]:
+    try:
+        return followed(job, None)
+    except OutOfRange:  # the bounds have left the range of doubles
+        return followed(job, Multiprecision(job.places))
+
+
+def followed(job: Job, S: Backend | None) -> list[Finding]:
     model, trials, key = job.model(), 0, None
-    guarantees = Guarantees(model, job.terms.theorem, job.terms.rule)
+    guarantees = Guarantees(model if S is None else job.model(S), job.terms.theorem, job.terms.rule)
     findings: dict[str, Finding] = {}
 
     def judge(place: Place) -> None:
         loss, bounds = model.summary(key, regret=False).loss, guarantees.bounds()
+        if S is None and not all(abs(bound.value or 0) < math.inf for bound in bounds):
+            raise OutOfRange
         with Intervals(job.places + 10).scope():
             found = {bound.name: judged(job, bound, loss, trials, place) for bound in bounds}
         failed = {name: each for name, each in findings.items() if each.status == FAILED}
@@ -31,7 +42,7 @@ def theorems(job: Job) -> Iterator[Finding]:
         if trials >= 16 and trials.bit_count() == 1:
             judge(place)
     judge(place)
-    yield from findings.values()
+    return list(findings.values())
 
 
 def judged(job: Job, bound: Bound, loss: Scalar, trials: int, place: Place) -> Finding:
@@ -40,9 +51,9 @@ def judged(job: Job, bound: Bound, loss: Scalar, trials: int, place: Place) -> F
     total, most = enclosed(loss).mid(), enclosed(bound.value).mid()
     excess = abs(total - most) if bound.equality else total - most
     holds = excess <= enclosed(job.terms.tolerance) * abs(total).max(1 if bound.equality else 0)
-    L, B = float(total), float(most)
+    L, B = (float(x) if abs(float(x)) < math.inf else None for x in (total, most))
     sign = ("=" if holds else "≠") if bound.equality else "≤" if holds else ">"
-    slack = "" if bound.equality or not holds else f", with a slack of {B - L:.6g}"
+    slack = "" if bound.equality or not holds else f", with a slack of {shown(most - total, 6)}"
     key = "" if place.key is None or not holds else f", for key {place.key}"
-    detail = f"loss {L:.9g} {sign} {B:.9g}{slack}, {bound.note}{key}"
+    detail = f"loss {shown(total, 9)} {sign} {shown(most, 9)}{slack}, {bound.note}{key}"
     return Finding(bound.name, PASSED if holds else FAILED, detail, trials, None if holds else place, loss=L, bound=B)
