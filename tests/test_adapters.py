@@ -96,6 +96,12 @@ def test_forecasters_come_and_go():
     assert blend.predict_one({"a": 0, "new": 1}) == pytest.approx(1 / (1 + np.exp(-0.5)))
 
 
+def test_a_kernel_regressor_counts_a_left_out_feature_as_zero():
+    regressor = river.PathRegressor("subset:n={n}", "gd:eta=1/2", n=4)
+    regressor.learn_one({"a": 2}, 1)
+    assert (regressor.predict_one({"a": 3, "b": 5}), regressor.predict_one({})) == (7, 1)
+
+
 def test_what_is_refused():
     with pytest.raises(UsageError, match="does not suit"):
         sklearn.PathRegressor(learner="hedge").fit(X, Y)
@@ -105,5 +111,7 @@ def test_what_is_refused():
         sklearn.PathRegressor("experts:n=3").fit(X, Y)
     with pytest.raises(DataError, match="not among the classes"):
         sklearn.RuleClassifier().partial_fit(X[:1], ["b"], classes=["a", "b"]).partial_fit(X[:1], ["c"])
+    with pytest.raises(DataError, match="not a number"):
+        river.RuleClassifier(n=4).learn_one({"a": "red"}, True)
     with pytest.raises(DataError, match="finite"):
         river.RuleClassifier(n=4).learn_one({"a": np.nan}, True)

@@ -16,6 +16,11 @@ NAMES = list("abcd")
 X = np.array([[1, 0, 0.5, 0], [0, 0, 0, 0], [0.25, 1, 1, 0.5], [0, 1, 0, 0], [1, 0, 0, 1]])
 
 
+@pytest.fixture(autouse=True)
+def interpreted(monkeypatch):
+    monkeypatch.setenv("PK_COMPILE", "never")
+
+
 def shuffled(x):
     return {name: x[:, NAMES.index(name)] for name in "cadb"}
 
@@ -92,6 +97,7 @@ def test_a_sparse_matrix_is_never_spread_out():
         pd.DataFrame(shuffled(X)).iloc[2:3],
         pl.DataFrame(shuffled(X))[2],
         pl.Series(X[2]),
+        X[2:3],
     ],
 )
 def test_a_single_row(row):
@@ -143,6 +149,9 @@ def damaged():
         (sparse.csr_array(X * np.nan), "not a finite"),
         (damaged(), "damaged"),
         (np.ma.masked_equal(X, 1), "not a finite"),
+        (pl.DataFrame(shuffled(X)).with_columns(a=pl.duration(seconds=1)), "durations"),
+        (X.astype(int).astype("m8[s]"), "duration"),
+        (pl.DataFrame(shuffled(X)).lazy(), "a row for each trial"),
         (1.5, "a row for each trial"),
     ],
 )
@@ -179,3 +188,18 @@ def test_a_frame_of_edges(frame):
     assert Model(frame(edges), "bayes").weights() == {"direct": 0.25, "s->a": 0.75, "a->t": 1}
     with pytest.raises(DataError, match="columns from and to"):
         pkcore.graph(frame({"tail": ["s"], "head": ["t"]}))
+
+
+def test_tables_in_the_wrong_field():
+    model, ones = Model("winnow:n=2", "winnow:alpha=2,threshold=1", backend="exact"), pd.DataFrame([[True, 0.5]] * 2)
+    with pytest.raises(DataError, match="is x"):
+        model.learn_many(on=ones.astype(int), y=[0, 1])
+    with pytest.raises(DataError, match="one number for each trial"):
+        model.learn_many(x=ones, y=np.eye(2))
+    assert model.predict_many(x=ones).tolist() == [0, 0]  # 1/2 + 1/4 is below the threshold
+
+
+def test_kernels_of_pairs():
+    assert Kernel(GRAPH).pairs(FORMS["polars"](X), FORMS["csr"](X)).tolist() == Kernel(GRAPH)(X).diagonal().tolist()
+    with pytest.raises(DataError, match="5 rows, and z has 2"):
+        Kernel(GRAPH).pairs(X, X[:2])

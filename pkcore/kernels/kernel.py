@@ -1,6 +1,6 @@
 """A graph's kernel in a backend: what Python users hold, and what `pk kernel` runs."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
@@ -44,17 +44,20 @@ class Kernel:
         Of two tables it is their Gram matrix, so that it can be the `kernel` of scikit-learn's `SVC`.
         """
         if len(getattr(x, "shape", ())) == 2 or (
-            isinstance(x, list) and x and (np.ndim(x[0]) or hasattr(x[0], "keys"))
+            isinstance(x, list | tuple) and x and (np.ndim(x[0]) or hasattr(x[0], "keys"))
         ):
             return self.gram(x, z)
         return self.pairs([x], [ABSENT if z is None else z]).tolist()[0]
 
     def table(self, field: str, rows: Any) -> Array:
-        return RowReader(self.R, self.graph.inputs, field, sparse=True).dense(rows, absent=1)
+        return RowReader(self.R, self.graph.inputs, field, sparse=True).dense(table_of(self.R, field, rows), absent=1)
 
-    def pairs(self, x: Sequence[Any], z: Sequence[Any]) -> Array:
+    def pairs(self, x: Any, z: Any) -> Array:
         """K(x[i], z[i]) for each i. One that no double can hold is an mpmath number."""
-        return kernels(self.R, self.graph, self.table("x", x), self.table("z", z), self.sweep)
+        x, z = self.table("x", x), self.table("z", z)
+        if len(x) != len(z):
+            raise DataError(f"x has {len(x):,} rows, and z has {len(z):,}")
+        return kernels(self.R, self.graph, x, z, self.sweep)
 
     @cached_property
     def plain(self) -> Callable[[Array, Array], tuple[Array, Array]]:
@@ -64,8 +67,8 @@ class Kernel:
 
     def gram(self, X: Any, Z: Any = None) -> Array:
         """K(X[i], Z[j]) for all i and j. No `Z` means `X` again."""
-        x = self.table("x", table_of(self.R, "x", X))
-        z = x if Z is None else self.table("z", table_of(self.R, "z", Z))
+        x = self.table("x", X)
+        z = x if Z is None else self.table("z", Z)
         return self.matrix(z, x).T.copy() if len(z) < FEW < len(x) else self.matrix(x, z)
 
     def matrix(self, x: Array, z: Array) -> Array:

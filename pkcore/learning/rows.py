@@ -76,8 +76,12 @@ class RowReader:
 
     def scalars(self, values: Any) -> Array:
         """An array of booleans is a usual way to hold features, but as losses or factors it is a slip."""
-        features = self.field in ("x", "z") and isinstance(values, np.ndarray) and values.dtype == bool
-        return scalars(self.S, values.astype(np.uint8) if features else values)
+        if self.field in ("x", "z") and isinstance(values, np.ndarray):
+            if values.dtype == bool:
+                values = values.astype(np.uint8)
+            elif values.dtype == object:
+                values = [int(item) if isinstance(item, bool | np.bool_) else item for item in values]
+        return scalars(self.S, values)
 
     def positions(self, rows: Sequence[Any]) -> tuple[Array, Array]:
         first = list(rows[0])
@@ -134,7 +138,7 @@ class RowReader:
             return self.table(cells)
         if not (self.missing or filled.all()):
             name = frame.names[order[np.argmin(filled.all(axis=0))]]
-            advice = "; a Model's `missing` says what that means" * (self.field != "route")
+            advice = "; fill it, or give a Model `missing`" * (self.field != "route")
             raise DataError(f"{self.field} has an empty cell in the column {name!r}{advice}")
         # A full row is an array here too, so that its rounding does not depend on the rows beside it.
         named = filled & (filled.sum(axis=1) < len(self.inputs))[:, None]

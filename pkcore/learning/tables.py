@@ -3,6 +3,7 @@
 No library is imported for this: a data frame is whatever has `columns` and `to_numpy`, as pandas' and polars' do.
 """
 
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from operator import length_hint
@@ -14,6 +15,8 @@ from pkcore.errors import DataError
 from pkcore.protocols import Array, Backend
 
 BY_INPUT = ("loss", "factor", "x", "z", "route")
+TIMES = re.compile("date|time|duration", re.IGNORECASE)
+"""The types that polars would turn into a count of some unit, beside a column of numbers."""
 
 
 @dataclass(frozen=True)
@@ -54,19 +57,31 @@ def table_of(S: Backend, field: str, given: Any) -> Any:
         return compressed(given)
     if field in BY_INPUT and (frame := frame_of(S, given)) is not None:
         return frame
+    if field == "on" and is_frame(given):
+        raise DataError("on lists the inputs that are 1; a data frame with a column for each input is x")
     if hasattr(given, "__array__"):
         array = unmasked(given)
         if array.ndim and (array.ndim > 1 or array.dtype != object):
-            return array[:, 0] if field == "y" and array.shape[1:] == (1,) else array
+            return single_column(array) if field == "y" else array
         given = array.tolist()
     if isinstance(given, str | bytes | Mapping) or not isinstance(given, Iterable):
         raise DataError(f"{field} must have a row for each trial")
     return list(given)
 
 
+def is_frame(given: Any) -> bool:
+    return hasattr(given, "to_numpy") and hasattr(given, "columns")
+
+
+def single_column(y: Array) -> Array:
+    if y.size != len(y):
+        raise DataError(f"y must have one number for each trial, and its shape is {y.shape}")
+    return y.reshape(-1)
+
+
 def row_as_table(S: Backend, field: str, row: Any) -> Any:
     """A single trial's values, as a table of one row."""
-    if not hasattr(row, "shape") or type(row) is np.ndarray:
+    if not hasattr(row, "shape") or (type(row) is np.ndarray and row.ndim == 1):
         return [row]
     if len(row.shape) == 2:
         if row.shape[0] != 1:
@@ -101,8 +116,10 @@ def compressed(given: Any) -> Sparse:
 def frame_of(S: Backend, given: Any) -> Frame | None:
     """Of a data frame, a structured array, or a mapping of columns."""
     doubles = S.scalar_dtype is np.float64
-    if hasattr(given, "columns") and hasattr(given, "to_numpy"):
+    if is_frame(given):
         names = list(given.columns)
+        if any(TIMES.match(str(kind)) for kind in set(given.dtypes)):
+            raise DataError("a column holds times or durations; give a number, in the unit that is meant")
         if len(set(names)) < len(names):
             raise DataError("two columns have the same name")
         # This gives all columns one type, which may round large integers. So other backends go column by column.

@@ -15,6 +15,8 @@ TAGGED_DOUBLE = np.dtype([("tag", "u1"), ("x", ">f8")])
 
 def scalars(S: Backend, values: Any) -> Array:
     """One row of numbers, or of their texts."""
+    if isinstance(values, np.ndarray) and values.dtype.kind in "mM":
+        raise DataError("a time or a duration is not a number; give one, in the unit that is meant")
     if S.scalar_dtype is np.float64:
         if isinstance(values, np.ndarray) and values.dtype.kind in "fiu":
             return finite(np.require(values, np.float64, ["C", "W"]))

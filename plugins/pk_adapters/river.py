@@ -1,6 +1,7 @@
 """Estimators for river. `learn_one` is a trial, and features go by name."""
 
 from collections.abc import Mapping
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -31,15 +32,18 @@ class PathRegressor(base.Regressor):  # type: ignore[misc]
     """A learner that predicts a number from x. By default it blends the features that are there, as forecasts of y.
 
     `graph` is whatever `pkcore.graph` takes; in a spec, {n} makes room for `n` names. `missing` says what a left-out
-    feature means: "unavailable", or "neutral" for 0. `model` is the `pkcore.Model`.
+    feature means: "neutral" for 0, or "unavailable", the default if the learner has no meaning for it.
+    `model` is the `pkcore.Model`.
     """
 
-    def __init__(self, graph: Any = BLEND, learner: Any = "eg", n: int = 100, missing: str = "unavailable") -> None:
+    def __init__(self, graph: Any = BLEND, learner: Any = "eg", n: int = 100, missing: str | None = None) -> None:
         self.graph, self.learner, self.n, self.missing = graph, learner, n, missing
-        self.model = model_of(graph, learner, n, missing, "real")
+        self.model = model_of(graph, learner, n, missing or "neutral", "real")
+        if not (missing or self.model.fields.sparse):
+            self.model = model_of(graph, learner, n, "unavailable", "real")
 
     def _has_a_path(self, given: Features) -> bool:
-        return bool(given) or self.missing != "unavailable"
+        return bool(given) or self.model.settings["missing"] != "unavailable"
 
     def learn_one(self, x: Features, y: float) -> None:
         if self._has_a_path(given := values(x)):
@@ -100,5 +104,10 @@ class RuleClassifier(Classifier):
     def _trial(self, x: Features) -> dict[str, Any]:
         if self.binarize is None:
             return super()._trial(x)
-        # NaN is passed on, to be refused.
-        return {"x": {name: 1 if v == v else v for name, v in values(x).items() if not v <= self.binarize}}
+        flags = {name: self._flag(v, self.binarize) for name, v in values(x).items()}
+        return {"x": {name: flag for name, flag in flags.items() if flag != 0}}  # only a name that is on takes an input
+
+    @staticmethod
+    def _flag(value: Any, above: float) -> Any:
+        """What is no number is passed on, to be refused."""
+        return int(value > above) if isinstance(value, Real) and value == value else value
