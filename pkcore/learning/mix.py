@@ -21,6 +21,8 @@ class Mix(NamedTuple):
     learners: tuple[Any, ...]
     meta: Any
     shares: Array
+    anchored: Array
+    """Whether `anchor` has done its work, and whether it will have if the last attempt is accepted."""
     loss: Loss | None
     choice: Plan
     """The meta learner's graph."""
@@ -44,6 +46,7 @@ class Mix(NamedTuple):
         for k in range(len(self.learners)):
             self.learners[k].accept(S, G, trial)
         self.meta.accept(S, self.choice, of_meta(self, trial))
+        self.anchored[0] = self.anchored[1]
         weigh(S, self)
 
     def hindsight(self, S: Backend, G: Plan, i: int) -> Scalar:
@@ -75,21 +78,44 @@ def average(shares: Array, values: Array) -> Scalar:
 def scored(S: Backend, self: Mix, loss: Loss | None, trial: Trial, prediction: Array) -> Scalar:
     """The loss of the mix. With a `Loss` the meta learner follows its gradient (5.9), and so seeks the best blend."""
     if loss is None:
-        return remembered(trial, average(self.shares, self.losses))
+        expected = remembered(trial, average(self.shares, self.losses))
+        if trial.feedback:
+            anchor(S, self, trial, S.ratio(S.one, S.one))
+        return expected
     a = prediction[0]
     prediction[0] = loss.transfer(S, a)
     if not trial.feedback:
         return 0 * trial.y
-    slope = least_slope(S, loss, a, trial.y)
+    slope = least_slope(S, loss, a, trial)
     for k in range(len(self.losses)):
         self.losses[k] = slope * self.predictions[k, 0]
+    anchor(S, self, trial, slope)
     return loss.value(S, a, trial.y)
 
 
-def least_slope(S: Backend, loss: Loss, a: Scalar, y: Scalar) -> Scalar:
+def least_slope(S: Backend, loss: Loss, a: Scalar, trial: Trial) -> Scalar:
     """The λ′ nearest to 0 within rounding of a. A rate that has no scale would take a full step on a rounding error."""
-    reach = abs(a) / 2**40
-    return S.larger(loss.slope(S, a - reach, y), 0 * y) - S.larger(-loss.slope(S, a + reach, y), 0 * y)
+    reach, zero = largest(S, trial.x, abs(a)) / 2**40, 0 * trial.y
+    return S.larger(loss.slope(S, a - reach, trial.y), zero) - S.larger(-loss.slope(S, a + reach, trial.y), zero)
+
+
+def largest(S: Backend, values: Array, least: Scalar) -> Scalar:
+    for x in values:
+        least = S.larger(least, abs(x))
+    return least
+
+
+def anchor(S: Backend, self: Mix, trial: Trial, slope: Scalar) -> None:
+    """Add the size of the first values to the first losses, which favours no learner.
+
+    A meta learner that tunes itself takes its scale from those losses, and they may have cancelled to a rounding error.
+    """
+    self.anchored[1] = self.anchored[0]
+    if S.tolerance and not self.anchored[0]:
+        offset = abs(slope) * largest(S, trial.x, 0 * slope) + abs(self.losses[0])
+        self.anchored[1] = bool(offset)
+        for k in range(len(self.losses)):
+            self.losses[k] += offset
 
 
 def weigh(S: Backend, self: Mix) -> None:
@@ -115,8 +141,9 @@ def mix(S: Backend, learners: Sequence[Learner], meta: Factory, loss: Loss | Non
     shares, losses, predictions, flow = (
         np.full(shape, zero, S.scalar_dtype) for shape in (k, k, (k, symbols or 1), (2, k))
     )
+    anchored, weights = np.zeros(2, bool), members_of(learners)
     made = Mix(
-        tuple(learners), meta(choice, S)[0], shares, loss, choice.plan, members_of(learners), losses, predictions, flow
+        tuple(learners), meta(choice, S)[0], shares, anchored, loss, choice.plan, weights, losses, predictions, flow
     )
     weigh(S, made)
     return made

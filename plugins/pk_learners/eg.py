@@ -63,7 +63,7 @@ class TunedEG(NamedTuple):
         a = prediction[0] = remembered(trial, G.expect(S, hedge.W, trial.at, trial.x))
         if not trial.feedback:
             return zero
-        x, slope = spread(trial.at, trial.x, zero, hedge.losses), least_slope(S, self.loss, a, trial.y)
+        x, slope = spread(trial.at, trial.x, zero, hedge.losses), least_slope(S, self.loss, a, trial)
         for i in range(len(x)):
             hedge.losses[i] = self.loss.value(S, x[i], trial.y) if self.direct else slope * x[i]
         stage(hedge, S, G, trial, hedge.losses, G.expect(S, hedge.W, trial.at[:0], hedge.losses))

@@ -1,5 +1,6 @@
 """Two ways for Hedge at a fixed rate to follow a best path that changes."""
 
+import math
 from fractions import Fraction
 from typing import NamedTuple
 
@@ -79,11 +80,11 @@ class FixedShare(NamedTuple):
     """
 
     update: LossUpdate
-    alpha: Weight
-    rest: Weight
-    """1 − α."""
+    odds: Weight
+    """α/(1 − α)."""
     copies: tuple[Weights, ...]
     mass: Array
+    """Of each copy, and then of all. They are not normalised, which would widen an enclosure in every trial."""
     t: Array
     next_mass: Array
 
@@ -102,14 +103,15 @@ class FixedShare(NamedTuple):
                 normaliser = S.divide(G.prepare(S, W, factors, k == fresh), G.total(S, W))
                 self.next_mass[k] = S.zero if k == fresh else S.times(self.mass[k], normaliser)
                 total = S.plus(total, self.next_mass[k])
-            for k in range(len(self.copies)):
-                self.next_mass[k] = self.alpha if k == fresh else S.times(self.rest, S.divide(self.next_mass[k], total))
+            self.next_mass[fresh] = S.times(self.odds, total)
+            self.next_mass[-1] = S.plus(total, self.next_mass[fresh])
         return expected
 
     def accept(self, S: Backend, G: Plan, trial: Trial) -> None:
         self.t[0] += 1
         for k in range(len(self.copies)):
             G.commit(S, self.copies[k])
+        for k in range(len(self.mass)):
             self.mass[k] = self.next_mass[k]
 
     def hindsight(self, S: Backend, G: Plan, i: int) -> Scalar:
@@ -119,7 +121,7 @@ class FixedShare(NamedTuple):
         return self.copies
 
     def share(self, S: Backend, i: int) -> Scalar:
-        return S.ratio(self.mass[i], S.one)
+        return S.ratio(self.mass[i], self.mass[-1])
 
 
 def restarting(t: int, copies: int) -> int:
@@ -131,8 +133,7 @@ def restarting(t: int, copies: int) -> int:
 
 def fixed_share(graph: Graph, S: Backend, update: LossUpdate, alpha: Fraction) -> FixedShare:
     """With enough copies that the longest-lived of those that restart last 2/α trials, or more."""
-    copies = 3 + (-(-1 // alpha) - 1).bit_length()
-    mass = np.full(copies, S.zero, S.dtype)
-    mass[0] = S.one
-    shares = (S.weight(S.number(part)) for part in (alpha, 1 - alpha))
-    return FixedShare(update, *shares, tuple(graph.start(S) for _ in mass), mass, np.zeros(1, np.int64), mass.copy())
+    copies = tuple(graph.start(S) for _ in range(3 + (math.ceil(1 / alpha) - 1).bit_length()))
+    mass = np.full(len(copies) + 1, S.zero, S.dtype)
+    mass[0] = mass[-1] = S.one
+    return FixedShare(update, S.weight(S.number(alpha / (1 - alpha))), copies, mass, np.zeros(1, np.int64), mass.copy())
