@@ -244,3 +244,15 @@ def test_a_mix_of_learners_that_grow_and_predict_distributions():
 def test_bad_specs(graph, learner, cause):
     with pytest.raises(UsageError, match=cause):
         Model(graph, learner)
+
+
+def test_a_mix_leaves_estimates_to_its_first_learner_until_full_feedback_comes():
+    mixed, first = (Model(GRAPH, learner) for learner in ("hedge", "hedge:discount=1"))
+    for t, loss in enumerate(abs(drifting(30)).tolist()):
+        paths = [model.learn(id=t, hold=True)["path"] for model in (mixed, first)]
+        for model in (mixed, first):
+            model.learn(for_=t, observed={edge: loss["eabcdfg".index(edge)] for edge in paths[0]})
+        assert paths[0] == paths[1] and mixed.marginals() == pytest.approx(first.marginals())
+    for model in (mixed, first):
+        model.learn(loss=loss)
+    assert mixed.marginals() != pytest.approx(first.marginals())

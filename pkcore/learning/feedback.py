@@ -117,7 +117,7 @@ class Feedback:
                 batch = self.completed(batch) if len(asleep) else batch
                 scored, memo = self.recorded(full, NOTHING)
                 said = np.append(scored.out.loss, scored.out.prediction)
-        late = batch._replace(said=said, memo=Memo(memo, np.array([0, 1])))
+        late = batch._replace(said=said, memo=Memo(memo, np.array([0, 1, observed or self.semi_bandit])))
         with engine.unnoticed(trial=False) if observed or engine.fields.outcome else nullcontext():
             answers = engine.step(late, wanted.without("path", "simple_path"))
         engine.now.totals.counts[ESTIMATED] += observed or len(asleep) > 0
@@ -132,7 +132,7 @@ class Feedback:
         engine, S = self.engine, self.engine.S
         if S not in self.rooms:
             self.rooms[S] = np.zeros(engine.fields.symbols + 2 * engine.graph.cost + 1024, S.scalar_dtype)
-        memo = Memo(self.rooms[S], np.zeros(2, np.int64))
+        memo = Memo(self.rooms[S], np.zeros(3, np.int64))
         answers = engine.step(batch._replace(memo=memo), wanted)
         # If the numbers have just left their range, the step wrote to a converted copy.
         return answers, memo.values[: memo.marks[USED] * (engine.S is S)].copy()

@@ -31,7 +31,7 @@ class Intake:
         self.S, self.fields, self.inputs = S, fields, inputs
         self.rows = RowReader(S, inputs, fields.values or "x", fields.sparse or missing is not None, missing)
         self.on, self.routes = OnReader(S, inputs), RowReader(S, inputs, "route", sparse=False)
-        self.no_memo = Memo(scalars(S, []), np.zeros(2, np.int64))
+        self.no_memo = Memo(scalars(S, []), np.zeros(3, np.int64))
         self.feedback = "y" if fields.outcome else fields.values or ""
         values = {"x": ("x", "on"), None: ()}.get(fields.values, (fields.values,))
         self.reads: tuple[str, ...] = tuple(filter(None, (*values, fields.outcome and "y", fields.extra)))

@@ -12,7 +12,7 @@ from pkcore.digraphs.network import Edge, Network
 from pkcore.errors import UsageError
 from pkcore.learning.instance import Factory
 from pkcore.learning.readouts import flows, marginals
-from pkcore.learning.trials import Memo, Trial, remembered
+from pkcore.learning.trials import ESTIMATES, Memo, Trial, remembered
 from pkcore.protocols import Array, Backend, Learner, Loss, Plan, Scalar, Weights
 
 
@@ -33,8 +33,10 @@ class Mix(NamedTuple):
     flow: Array
 
     def attempt(self, S: Backend, G: Plan, trial: Trial, prediction: Array) -> Scalar:
-        for k in range(len(self.learners)):
+        for k in range(1 if estimates(trial) else len(self.learners)):
             self.losses[k] = self.learners[k].attempt(S, G, trial, self.predictions[k])
+        if estimates(trial):
+            return self.losses[0]
         for j in range(len(prediction)):
             prediction[j] = remembered(trial, average(self.shares, self.predictions[:, j]))
         loss = scored(S, self, self.loss, trial, prediction)
@@ -43,8 +45,12 @@ class Mix(NamedTuple):
         return loss
 
     def accept(self, S: Backend, G: Plan, trial: Trial) -> None:
-        for k in range(len(self.learners)):
+        for k in range(1 if estimates(trial) else len(self.learners)):
             self.learners[k].accept(S, G, trial)
+        if estimates(trial):
+            for k in range(len(self.shares)):
+                self.shares[k] = S.ratio(S.zero if k else S.one, S.one)
+            return
         self.meta.accept(S, self.choice, of_meta(self, trial))
         self.anchored[0] = self.anchored[1]
         weigh(S, self)
@@ -62,6 +68,11 @@ class Mix(NamedTuple):
     def grown(self) -> "Mix":
         learners = tuple(learner.grown() for learner in self.learners)
         return self._replace(learners=learners, weights=members_of(learners))
+
+
+def estimates(trial: Trial) -> bool:
+    """Of a semi-bandit. They are too noisy for a learner that did not draw the path, so the first goes on alone."""
+    return bool(trial.memo.marks[ESTIMATES])
 
 
 def of_meta(self: Mix, trial: Trial) -> Trial:
@@ -132,6 +143,7 @@ def mix(S: Backend, learners: Sequence[Learner], meta: Factory, loss: Loss | Non
 
     The mix predicts the average of their predictions, which have `symbols` numbers each if they are distributions.
     With a `Loss` that average is its activation. Without one, its loss is that of a learner drawn by the shares.
+    Semi-bandit feedback goes to the first learner, which then has the whole share until full feedback comes.
     The learners must differ in their numbers only, not in their classes, so that compiled code can loop over them.
     """
     if len({tuple(jit.outline(learner)) for learner in learners}) != 1:

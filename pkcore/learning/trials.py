@@ -41,7 +41,7 @@ class Fields(NamedTuple):
     """Endless trials for `pk simulate` from a NumPy generator, if it needs a kind of its own."""
 
 
-USED, LATE = 0, 1
+USED, LATE, ESTIMATES = range(3)
 
 
 class Memo(NamedTuple):
@@ -49,7 +49,8 @@ class Memo(NamedTuple):
 
     values: Array
     marks: Array
-    """How many values have been written or read, and whether the feedback is late, so that they are read."""
+    """How many values have been written or read; whether the feedback is late, so that they are read; and whether its
+    losses are the semi-bandit's estimates."""
 
 
 class Trial(NamedTuple):
