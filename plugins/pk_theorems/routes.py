@@ -41,7 +41,7 @@ class Scales:
         """ΣB_t², the largest B_t, and the most that the floor of a tuned learner's Δ can have been."""
 
     def add(self, least: Array, greatest: Array, largest: Array) -> None:
-        B, floors = greatest - least, np.maximum(np.maximum(-least, greatest) / 2**12, largest / 2**30)
+        B, floors = greatest - least, np.maximum(np.maximum(-least, greatest), largest) / 2**10
         self.T, self.V = self.T + len(B), self.V + (B * B).sum()
         self.B, self.F = max(self.B, B.max()), max(self.F, floors.max())
 
