@@ -335,6 +335,29 @@ def test_the_options_of_stream(pk, learner, options, trials):
     assert status == 0 and digits["status"] in ("certified", "agrees") and digits["digits"] > 11, digits
 
 
+HELD = [{"id": i, "hold": True, "x": [0.1, i]} for i in (1, 2)], [{"for": i, "y": 0.3} for i in (2, 1)]
+
+
+@pytest.mark.parametrize(
+    ("run", "before", "after"),
+    [
+        ("-g experts:n=3 -l hedge --key shop --sequence n", KEYED[:11], KEYED[9:]),
+        ("-g experts:n=3 -l hedge:eta=1 --backend log --missing last", SPARSE[:2] + LATE[:2], LATE[2:] + SPARSE[1:]),
+        ("-g experts:n=3 -l hedge:eta=1 --open --missing neutral", [{"loss": {"b": 1e30}}], [{"loss": {"a": 1}}] * 2),
+        ("-g experts:n=2 -l eg:eta=1 --backend mp", *HELD),
+        ("-g experts:n=3 -l eg", *([{**t, "x": t["x"].tolist()} for t in noisy(count)] for count in (5, 60))),
+        ("-g contexts:depth=9 -l ctw --backend exact", [{"y": i * i % 7 % 2} for i in range(40)], [{"y": 1}] * 3),
+    ],
+)
+def test_a_run_that_goes_on_from_a_state(pk, run, before, after):
+    pk(f"stream {run} --state now", before)
+    pk(f"stream {run} --state then", before)
+    Path("answers").write_text(pk("stream --state now", after).out)
+    kept, outcome = Path("then").read_bytes(), pk("verify --state then --against answers --max-digits 90", after)
+    assert outcome.status == 0 and "starts from a state" in outcome.out and Path("then").read_bytes() == kept, outcome
+    assert pk("verify --state now --against answers", after).status != 0
+
+
 def test_a_fault_is_located_by_key(pk):
     _, digits = against(pk, "-g experts:n=3 -l hedge:eta=1 --key shop", KEYED, lambda a: a[10].update(loss=0.5))
     assert digits["at"] == {"where": "line 11", "trial": 4, "key": "s1", "field": "loss"}

@@ -14,6 +14,7 @@ from typer import Option
 from pkcore import build
 from pkcore.cli import files as io
 from pkcore.cli import options
+from pkcore.cli.stream import continued
 from pkcore.errors import DataError, UsageError
 from pkcore.model import Model
 from pkcore.stream.sources import Source
@@ -25,8 +26,8 @@ NOT_VERIFIED = 3
 def verify(
     *,
     files: options.Files = None,
-    graph: options.GraphSpec,
-    learner: options.LearnerSpec,
+    graph: Annotated[str | None, options.GRAPH] = None,
+    learner: Annotated[str | None, options.LEARNER] = None,
     against: Annotated[Path | None, Option(metavar="ANSWERS", help="Check these recorded answers.")] = None,
     tolerance: Annotated[
         str | None, Option(metavar="X", help="The relative error allowed.  [default: 1e-9, or two short of --digits]")
@@ -46,6 +47,7 @@ def verify(
     shape: options.Shape,
     learning: options.Learning,
     reading: options.Reading,
+    state: Annotated[Path | None, Option(metavar="FILE", help="Start from this state, which is only read.")] = None,
     spread: options.Cluster,
     json: Annotated[bool, Option("--json", help="One JSON object, not a table.")] = False,
     output: options.Output = None,
@@ -63,7 +65,18 @@ def verify(
     from pkcore.verification import Verifier
     from pkcore.verification.job import unwatched
 
-    model, wire = Model(build.graph(graph, **shape.keywords()), learner, **learning.keywords()), reading.wire()
+    wire, settings = reading.wire(), learning.keywords()
+    if state is not None:
+        from pkcore.state.file import StateFile
+
+        model = Model.load(state, graph=graph, shape=shape.keywords(), **settings | options.given({"learner": learner}))
+        with StateFile(state, write=False) as file:
+            wire = continued(file, model, wire)
+        reading.key, reading.sequence = wire.key, wire.sequence
+    elif graph is None or learner is None:
+        raise UsageError("give --graph and --learner, or a --state")
+    else:
+        model = Model(build.graph(graph, **shape.keywords()), learner, **settings)
     asked = tolerance, max_digits, options.words(checks), options.names(rule), theorem
     verifier = Verifier(model, wire.emit, wire.every, wire.top, *asked, wire.skip)
     if spread and wire.key is None:
@@ -72,7 +85,7 @@ def verify(
     if against and str(against) == "-" and Path("-") in lines.source.paths:
         raise UsageError("the trials and --against cannot both come from standard input")
     answers = None if against is None else recorded(Source([against]), wire.key)
-    others = *io.inputs_of(lines.source), graph, shape.inputs, against
+    others = *io.inputs_of(lines.source), graph, shape.inputs, against, state
     io.check_apart(output, *others)
     with ExitStack() as stack:
         elsewhere = None

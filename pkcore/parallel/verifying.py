@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from pkcore.learning.shelf import Row
 from pkcore.model import Model
 from pkcore.parallel.cluster import threads
 from pkcore.parallel.tasks import job_of, stream_for
@@ -18,9 +19,9 @@ LARGEST_KEY = 2**25
 """A key whose lines take more bytes is checked by the client, from its disk, so that no process holds them."""
 
 
-def check_keys(description: bytes, terms: Terms, keys: list[list[Entry]]) -> list[Outcome]:
+def check_keys(description: bytes, terms: Terms, keys: list[tuple[list[Entry], list[Row]]]) -> list[Outcome]:
     model = stream_for(description, threading.get_ident()).model
-    return [checked(Job(Model(model.given, **model.settings), terms, entries)) for entries in keys]
+    return [checked(Job(model, terms, *key)) for key in keys]
 
 
 def bundles(parts: Iterable[Part]) -> Iterator[list[Part]]:
@@ -42,9 +43,10 @@ def spread(client: Any, model: Model, terms: Terms, parts: Iterable[Part]) -> It
     description, running, room = job_of(model, Wire()), deque[Any](), 3 * threads(client)
     for bundle in bundles(parts):
         if bundle[0].size > LARGEST_KEY:
-            running.append([checked(Job(model, terms, bundle[0]))])
+            running.append([checked(Job(model, terms, bundle[0], bundle[0].start))])
         else:
-            running.append(client.submit(check_keys, description, terms, list(map(list, bundle)), pure=False))
+            keys = [(list(part), part.start) for part in bundle]
+            running.append(client.submit(check_keys, description, terms, keys, pure=False))
         if len(running) > room:
             yield from finished(running.popleft())
     while running:

@@ -61,7 +61,7 @@ Spread = Callable[[Model, Terms, Iterable[Part]], Iterable[Outcome]]
 
 @dataclass
 class Verifier:
-    """`model` has learned nothing, and stays so."""
+    """The run starts from `model`, which stays as it is."""
 
     model: Model
     emit: Collection[str] | None = None
@@ -102,11 +102,13 @@ class Verifier:
     ) -> Verdict:
         if answers is not None and "digits" not in (self.checks or CHECKS):
             raise UsageError("it is the check of digits that reads --against; add it to --checks")
-        with closing(Log(Model(self.model.given, **self.model.settings), self.skip, key_field)) as log:
+        with closing(Log(self.model, self.skip, key_field)) as log:
             log.fill(lines, answers)
             terms, keys, trials = self.terms(log, answers is not None), len(log), sum(map(len, log))
             findings, bad = list(filter(None, [log.misfit])), list(filter(None, [log.bad]))
-            local = (checked(Job(self.model, terms, part, watch if keys == 1 else unwatched)) for part in log)
+            local = (
+                checked(Job(self.model, terms, part, part.start, watch if keys == 1 else unwatched)) for part in log
+            )
             outcomes = spread(self.model, terms, log) if spread else local
             for outcome in watch("keys", outcomes, keys) if keys > 1 else outcomes:
                 findings = merged([*findings, *outcome.findings])

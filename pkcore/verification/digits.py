@@ -43,12 +43,11 @@ def digits(job: Job) -> Iterator[Finding]:
 
 def exactly(job: Job, precision: int) -> Finding | None:
     """Rationals decide every tie, for the learners that stay within them."""
-    with suppress(UsageError):
-        if (
-            job.template.engine.fields.decides
-            and (found := Replay(job, Exact, precision).finding()).status != UNDECIDED
-        ):
-            return found
+    engine = job.template.engine
+    if engine.fields.decides and not (job.start and engine.origin.tolerance):
+        with suppress(UsageError):
+            if (found := Replay(job, Exact, precision).finding()).status != UNDECIDED:
+                return found
     return None
 
 
@@ -97,6 +96,7 @@ class Replay:
         if not (wrong or self.meter.count or self.routes.count):
             return Finding("digits", SKIPPED, "the answers hold no numbers and no paths")
         paths = "" if self.meter.count else "the paths are real; the answers hold no numbers"
+        paths = paths or "from the state's own numbers" * bool(self.job.start)
         return self.meter.finding("digits", CERTIFIED, paths, self.trials, wrong)
 
     def check(self, entry: Entry, place: Place) -> bool:

@@ -14,7 +14,7 @@ from pkcore.numbers.intervals import Intervals
 from pkcore.verification.accuracy import Flipped, Meter
 from pkcore.verification.enumerated import Enumerated
 from pkcore.verification.findings import FAILED, PASSED, SKIPPED, Finding, Place, Wrong
-from pkcore.verification.job import Job
+from pkcore.verification.job import RESUMED, Job
 from pkcore.verification.walks import walks_of
 
 CHECK = "direct"
@@ -28,7 +28,9 @@ def direct(job: Job, until: Place | None = None) -> Iterator[Finding]:
     engine = job.template.engine
     graph = job.template.given if job.template.settings["open_names"] else engine.given
     most = MOST_EDGES if job.terms.chosen else PATHS
-    if (walks := walks_of(graph)) is None:
+    if job.start:
+        yield Finding(CHECK, SKIPPED, RESUMED)
+    elif (walks := walks_of(graph)) is None:
         yield Finding(CHECK, SKIPPED, "this graph does not list its paths")
     elif graph.cyclic:
         yield Finding(CHECK, SKIPPED, "the graph has cycles, and so endless paths")

@@ -41,7 +41,7 @@ def invariants(job: Job) -> Iterator[Finding]:
                     hold(errors, place, exact, "P3", "the shares of the mix add up to", total)
                 for i, W in enumerate(members):
                     side = int(W.flags[0]), repr(engine.graph.plan.total(S, W)) * (S.dtype is not object)
-                    if sides.get(i) != side or len(members) > 1:  # a mistake-driven learner seldom updates
+                    if sides.get(i) != side:  # a mistake-driven learner seldom updates
                         sides[i] = side
                         for claim in probe.claims(W):
                             hold(errors, place, exact, *claim)

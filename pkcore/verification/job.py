@@ -2,17 +2,20 @@
 
 import math
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any, NamedTuple
 
 from pkcore.errors import DataError
 from pkcore.learning.answers import AFTER, Wanted
+from pkcore.learning.shelf import Row
 from pkcore.model import Model
 from pkcore.numbers.balls import Undecided
 from pkcore.protocols import Backend
+from pkcore.verification.carrying import Carrier
 from pkcore.verification.findings import BadTrial, Place
 
+RESUMED = "the run starts from a state, and not from the prior"
 Answer = dict[str, Any]
 Watch = Callable[[str, Iterable[Any], int], Iterable[Any]]
 """Shows progress: from a label, some items and their number, to those items."""
@@ -55,7 +58,9 @@ class Job:
     """It learns nothing."""
     terms: Terms
     entries: Collection[Entry]
-    watch: Watch = field(default=unwatched)
+    start: Sequence[Row]
+    """The key's state before its first trial, if that is not the prior."""
+    watch: Watch = unwatched
 
     @property
     def places(self) -> int:
@@ -67,7 +72,11 @@ class Job:
     def model(self, S: Backend | None = None) -> Model:
         """A new one: as it is to be verified, or in another arithmetic."""
         arithmetic: dict[str, Any] = {} if S is None else {"backend": S, "digits": None}
-        return Model(self.template.given, **self.template.settings | arithmetic)
+        model = Model(self.template.given, **self.template.settings | arithmetic)
+        if self.start:
+            carried = S is not None and Carrier(S).rows(self.template.engine, model.engine, self.start)
+            resume(model, carried or self.start)
+        return model
 
     def answer(self, model: Model, entry: Entry, fields: Sequence[str] = ()) -> Answer:
         if entry.names > len(model.intake.inputs.places if entry.names else ()):
@@ -98,6 +107,12 @@ class Job:
     def refuse(self, entry: Entry, error: DataError) -> None:
         if not self.terms.skip:
             raise BadTrial(entry.place(), str(error))
+
+
+def resume(model: Model, rows: Iterable[Row]) -> None:
+    for row in rows:
+        model.engine.shelf.write(row)
+    model.engine.reload()
 
 
 def refused(answer: Answer | DataError) -> bool:

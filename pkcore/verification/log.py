@@ -11,9 +11,10 @@ from typing import Any
 from pkcore.errors import DataError
 from pkcore.learning.answers import AFTER, BEFORE
 from pkcore.learning.keys import name_of
+from pkcore.learning.shelf import Row
 from pkcore.model import Model
 from pkcore.verification.findings import FAILED, BadTrial, Finding, Place
-from pkcore.verification.job import Answer, Entry
+from pkcore.verification.job import Answer, Entry, resume
 
 Line = tuple[str, Mapping[str, Any] | DataError]
 
@@ -26,6 +27,7 @@ class Part:
     key: bytes
     count: int
     size: int
+    start: list[Row]
 
     def __len__(self) -> int:
         return self.count
@@ -39,12 +41,16 @@ class Part:
 
 
 class Log:
-    """`gate` is a new model. It runs here only to settle what keys share: sequence numbers, and open names."""
+    """`gate`, a copy of the model, runs here only to settle what keys share: sequence numbers, and open names."""
 
-    def __init__(self, gate: Model, skip: bool, key_field: str | None) -> None:
+    def __init__(self, model: Model, skip: bool, key_field: str | None) -> None:
         self.db = sqlite3.connect("")
         self.db.executescript("PRAGMA journal_mode = OFF; CREATE TABLE log (key BLOB, entry BLOB)")
-        self.gate, self.skip, self.key_field = gate, skip, key_field
+        self.skip, self.key_field, self.shelf = skip, key_field, model.engine.shelve()
+        self.gate = Model(model.given, **model.settings)
+        self.gate.sequencer.number = model.sequencer.number
+        self.gate.intake.inputs.positions(model.names_met())
+        resume(self.gate, self.shelf.rows(self.shelf.keys()))
         self.fields: set[str] = set()
         """Those that the recorded answers have."""
         self.misfit: Finding | None = None
@@ -107,4 +113,4 @@ class Log:
 
     def __iter__(self) -> Iterator[Part]:
         rows = self.db.execute("SELECT key, count(*), sum(length(entry)) FROM log GROUP BY key ORDER BY min(rowid)")
-        return (Part(self.db, *row) for row in rows)
+        return (Part(self.db, key, count, size, list(self.shelf.rows([key]))) for key, count, size in rows)

@@ -10,10 +10,12 @@ from pkcore.numbers.multiprecision import Multiprecision
 from pkcore.protocols import Backend, Scalar
 from pkcore.verification.accuracy import enclosed, shown
 from pkcore.verification.findings import FAILED, PASSED, SKIPPED, Finding, Place
-from pkcore.verification.job import Job
+from pkcore.verification.job import RESUMED, Job
 
 
 def theorems(job: Job) -> list[Finding]:
+    if job.start:
+        return [Finding("theorems", SKIPPED, RESUMED)]
     try:
         return followed(job, None)
     except OutOfRange:  # the bounds have left the range of doubles
