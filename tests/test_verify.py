@@ -408,3 +408,14 @@ def test_mpfr_gives_what_mpmath_does(graph, learner):
     for i, trial in enumerate(examples(graph, learner, 12)):
         got, want = (model.learn(key=i % 2, **trial)["loss"] for model in (quick, slow))
         assert abs(slow.engine.S.context.convert(got or 0) - want) <= 1e-50 * abs(want)
+
+
+def test_bounds_past_the_range_of_doubles():
+    trials = [{"loss": loss} for loss in ([1e30, 0], [0, 1e30], [1e308, 1e308], [1e308, 1e308])]
+    verdict = verify(pkcore.graph("experts:n=2", prior="local"), "hedge:eta=1", trials)
+    assert verdict and verdict["Hoeffding's bound"].detail.startswith("loss 2e+308 ≤ 2e+308")
+
+
+def test_a_skipped_line_is_no_trial():
+    verdict = verify("experts:n=2", "bayes", [{"factor": row} for row in ([0, 1], [1, 0], [1, 1])], skip=True)
+    assert verdict and verdict.trials == 2 and "only" not in str(verdict)

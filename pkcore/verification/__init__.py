@@ -29,6 +29,7 @@ class Outcome(NamedTuple):
     """Of one key."""
 
     findings: list[Finding]
+    skipped: int
     bad: BadTrial | None = None
 
 
@@ -46,9 +47,9 @@ def checked(job: Job) -> Outcome:
             findings += check(job) if name in job.terms.checks else ()
     except BadTrial as bad:  # one that the digits have found to be refused wrongly ends the other checks
         if not (findings and findings[0].at and findings[0].at.order <= bad.place.order):
-            return Outcome([], bad)
+            return Outcome([], 0, bad)
         findings += [Finding(name, SKIPPED, f"the run stops at {bad.place}") for name in undone(job, findings)]
-    return Outcome(findings)
+    return Outcome(findings, job.skipped)
 
 
 def undone(job: Job, findings: list[Finding]) -> list[str]:
@@ -111,7 +112,7 @@ class Verifier:
             )
             outcomes = spread(self.model, terms, log) if spread else local
             for outcome in watch("keys", outcomes, keys) if keys > 1 else outcomes:
-                findings = merged([*findings, *outcome.findings])
+                findings, trials = merged([*findings, *outcome.findings]), trials - outcome.skipped
                 bad = sorted(filter(None, [*bad, outcome.bad]), key=lambda each: each.place.order)[:1]
         if bad:
             raise DataError(f"{bad[0].place.where}: {bad[0].why}")

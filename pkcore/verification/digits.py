@@ -197,9 +197,10 @@ class Stepwise(Replay):
             )
         unsure = self.trials - self.certified - self.steps
         steps = f"all steps but {unsure:,} are" if unsure > 0 else "each step is"
+        key = "" if (key := next(iter(self.job.entries)).trial.get("key")) is None else f" of key {key}"
         detail = (
-            f"not certified after the first {self.certified:,} trials: from there {steps} certified from the run's own "
-            f"state, and the run agrees at {(self.precision + 1) // 2} and {self.precision} digits"
+            f"not certified after the first {self.certified:,} trials{key}: from there {steps} certified from the "
+            f"run's own state, and the run agrees at {(self.precision + 1) // 2} and {self.precision} digits"
         )
         return replace(found, status=AGREES, detail=detail) if found.status == CERTIFIED else found
 

@@ -106,7 +106,7 @@ class Verdict:
     """Its text is the table of `pk verify`, and `plain()` is that command's JSON."""
 
     trials: int
-    """The lines that were answered, late feedback among them."""
+    """The lines that were answered, late feedback among them, but no bad line and no duplicate."""
     findings: list[Finding]
 
     @property

@@ -61,6 +61,9 @@ class Job:
     start: Sequence[Row]
     """The key's state before its first trial, if that is not the prior."""
     watch: Watch = unwatched
+    skipped: int = 0
+    last_skipped: int = -1
+    """Each check meets the same bad lines, which count once."""
 
     @property
     def places(self) -> int:
@@ -107,6 +110,8 @@ class Job:
     def refuse(self, entry: Entry, error: DataError) -> None:
         if not self.terms.skip:
             raise BadTrial(entry.place(), str(error))
+        if entry.order > self.last_skipped:
+            self.skipped, self.last_skipped = self.skipped + 1, entry.order
 
 
 def resume(model: Model, rows: Iterable[Row]) -> None:

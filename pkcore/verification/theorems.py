@@ -2,7 +2,7 @@
 
 import math
 
-from pkcore.errors import OutOfRange
+from pkcore.errors import DataError, OutOfRange
 from pkcore.guarantees import Guarantees
 from pkcore.hindsight import Bound
 from pkcore.numbers.intervals import Intervals
@@ -18,7 +18,7 @@ def theorems(job: Job) -> list[Finding]:
         return [Finding("theorems", SKIPPED, RESUMED)]
     try:
         return followed(job, None)
-    except OutOfRange:  # the bounds have left the range of doubles
+    except (OutOfRange, DataError):  # the bounds have left the range of doubles
         return followed(job, Multiprecision(job.places))
 
 
@@ -55,7 +55,8 @@ def judged(job: Job, bound: Bound, loss: Scalar, trials: int, place: Place) -> F
     holds = excess <= enclosed(job.terms.tolerance) * abs(total).max(1 if bound.equality else 0)
     L, B = (float(x) if abs(float(x)) < math.inf else None for x in (total, most))
     sign = ("=" if holds else "≠") if bound.equality else "≤" if holds else ">"
-    slack = "" if bound.equality or not holds else f", with a slack of {shown(most - total, 6)}"
+    slack = f", with a slack of {shown(most - total, 6)}" if excess <= 0 else " within the tolerance"
+    slack = slack if holds and not bound.equality else ""
     key = "" if place.key is None or not holds else f", for key {place.key}"
     detail = f"loss {shown(total, 9)} {sign} {shown(most, 9)}{slack}, {bound.note}{key}"
     return Finding(bound.name, PASSED if holds else FAILED, detail, trials, None if holds else place, loss=L, bound=B)
