@@ -73,8 +73,9 @@ def pushed(graph: Graph, S: Backend) -> Network:
 
 
 def learned(model: Model, key: Any) -> Network:
-    model.read("best", key)  # selects the key, and refuses a learner that has no weights
-    engine = model.engine
+    if not (engine := model.engine).learner.members():
+        raise UsageError("this learner has no weights on edges to write")
+    model.read("best", key)  # selects the key, or asks for one
     graph = listable(engine.graph)
 
     def read() -> Array:

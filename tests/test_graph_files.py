@@ -106,6 +106,10 @@ def test_faults_are_named(name, text, cause):
         graph(name, text)
 
 
+def test_an_edge_called_epsilon_reads_nothing():
+    assert list(graph("g.csv", "from,to,name\ns,t,ε\ns,t,a\n").inputs) == ["a"]
+
+
 def test_a_label_that_repeats_asks_for_the_id():
     with pytest.raises(pkcore.UsageError, match="one of their ids: a, b"):
         graph("g.dot", "digraph { node [label=Rome]; a -> b }", source="Rome")

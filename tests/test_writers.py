@@ -119,6 +119,11 @@ def test_a_spreadsheet_runs_no_name(pk):
     assert pk("graph -g g.json --to csv").out == "from,to,name\n'=1+1,'@b,'+c\n"
 
 
+def test_a_learner_without_weights_is_refused():
+    with pytest.raises(pkcore.UsageError, match="no weights"):
+        pkcore.network_of(Model("subset:n=2", "perceptron"))
+
+
 def test_networkx():
     given = networkx.Graph([(1, 2, {"prior": 0.25}), (2, 3), (1, 3, {"weight": 9})], source=1, sink=3)
     model = Model(given, "bayes", backend="exact")

@@ -80,6 +80,7 @@ class EdgeList:
             vertices, ends = list(self.ends.numbers), self.ends.parts[0][ends]
         tails, heads = ends[::2].copy(), ends[1::2].copy()
         given, reads = np.concatenate(self.names.parts), np.concatenate(self.inputs.parts)
+        reads[(reads == 0) & (given == self.names.numbers.get(EPSILON, -1))] = 1  # an input defaults to the name
         spelled, silent = given == 0, reads == 1
         named = ~(spelled & silent)
         labels = np.where(named, np.cumsum(named, dtype=np.int32) - 1, -1)
