@@ -83,7 +83,7 @@ def test_mistakes():
 
 
 RANGES = np.ptp(PATH_LOSSES, axis=1)
-V, B, F, H = (RANGES**2).sum(), RANGES.max(), PATH_LOSSES.max() / 2**12, math.log(6)
+V, B, F, H = (RANGES**2).sum(), RANGES.max(), PATH_LOSSES.max() / 2**10, math.log(6)
 
 
 @pytest.mark.parametrize(
