@@ -18,6 +18,13 @@ NAMES = list("abcd")
 ROWS = pd.DataFrame(X, columns=NAMES).to_dict("records")
 
 
+@pytest.fixture(autouse=True)
+def interpreted(request, monkeypatch):
+    """Only the perceptron, over the libraries' data, has enough work to repay the compiler."""
+    if "PathClassifier" not in request.node.name:
+        monkeypatch.setenv("PK_COMPILE", "never")
+
+
 @pytest.mark.parametrize("name", sklearn.__all__)
 def test_the_checks_of_scikit_learn(name):
     results = check_estimator(getattr(sklearn, name)(), on_skip=None)
@@ -26,7 +33,7 @@ def test_the_checks_of_scikit_learn(name):
 
 @pytest.mark.parametrize("name", river.__all__)
 def test_the_checks_of_river(name):
-    checks.check_estimator(getattr(river, name)(n=10))
+    checks.check_estimator(getattr(river, name)(n=6 if name == "PathRegressor" else 9))  # its data's features
 
 
 def test_pieces_of_any_form_equal_one_fit_and_the_model():
