@@ -90,3 +90,10 @@ def test_workers_from_the_command_line(pk, spawn, log):
     process = spawn(f"stream {OPTIONS} a.jsonl --workers 2")
     assert process.communicate() == tuple(text.encode() for text in pk(f"stream {OPTIONS} a.jsonl")[1:])
     assert "need --key" in pk("stream -g experts:n=2 -l hedge --workers 2").err
+
+
+def test_compare_ranks_like_with_like(pk):
+    trials = [{"x": [0, 1], "y": 1}, {"x": {"1": 1}, "y": 9}]
+    ranked = pk("compare -g experts:n=2 -l eg:eta=1 -l gd:eta=1 --on-error skip --json", trials).answers
+    assert [row["skipped"] for row in ranked] == [0, 1] and ranked[0]["loss"] > ranked[1]["loss"]
+    assert pk("compare -g subset:n=2 -l perceptron -l gd:eta=1", trials[:1]).status == 2

@@ -233,3 +233,10 @@ def test_many_keys_in_one_compiled_call_answer_as_they_do_in_turn(pk, monkeypatc
     assert len(outcomes) == 1
     first, _ = outcomes.pop()
     assert "weight 0" in first.answers[150]["error"] and max(answer.get("t", 0) for answer in first.answers) > 5
+
+
+def test_an_estimate_past_a_double_is_refused(pk):
+    run = pk(
+        "stream -g experts:n=2 -l hedge --semi-bandit --on-error skip -q", [{"loss": [1e308] * 2}, {"loss": [1, 1]}]
+    )
+    assert "too large" in run.answers[0]["error"] and run.answers[1]["t"] == 1 and not run.err

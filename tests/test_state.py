@@ -2,6 +2,7 @@
 
 import copy
 import json
+import os
 import random
 import resource
 import shutil
@@ -147,6 +148,52 @@ def test_a_run_that_a_bad_line_stopped_goes_on_once_that_is_mended(pk):
     Path("t.jsonl").write_text(trials[0])
     assert "has changed" in pk(f"{command} --resume").err
     assert pk("state s.db").answers[0]["t"] == 10
+
+
+def test_resume_learns_no_file_twice_and_passes_over_none(pk):
+    for name, text in (("mon", "".join(lines(pk, 2))), ("tue", "".join(lines(pk, 3))), ("sat", ""), ("sun", "")):
+        Path(name).write_text(text)
+    shutil.copy("mon", "copy")
+    command = f"stream {HEDGE} --state s.db --resume"
+    assert [pk(f"{command} {files}").status for files in ("mon", "mon tue", "copy", "sat", "sun tue")] == [
+        0,
+        2,
+        2,
+        0,
+        0,
+    ]
+    assert pk("state s.db").answers[0]["t"] == 5
+
+
+def test_a_second_pass_over_a_file_is_resumed(pk):
+    command = "stream -g experts:n=2 -l bayes --state s.db t.jsonl"
+    Path("t.jsonl").write_text('{"factor":[1,1]}\n?\n')
+    assert pk(f"{command} --on-error skip").status == 0 and pk(command).status == 1
+    assert pk(f"{command} --resume --on-error skip").answers[0]["line"] == 2
+    assert "nothing to do" in pk(f"{command} --resume").err
+
+
+@pytest.mark.parametrize("name", [":memory:", "file:s?mode=memory"])
+def test_any_name_is_a_file(pk, name):
+    assert [pk(f"stream {HEDGE} --state {name}", [{}]).answers[0]["t"] for _ in range(2)] == [1, 2]
+
+
+def test_a_state_is_a_regular_file(pk):
+    os.mkfifo("pipe")
+    assert "not a regular file" in pk(f"stream {HEDGE} --state pipe").err
+
+
+def test_pk_state_lists_every_key_in_order(pk):
+    pk(f"stream {HEDGE} --key k --state s.db", [{"k": key} for key in ("b", 10, False, "a", 9)])
+    assert [answer["key"] for answer in pk("state s.db").answers] == [9, 10, "a", "b", False]
+
+
+def test_numbers_that_left_their_range_go_on_alike_from_a_state(tmp_path):
+    rng, model = random.Random(1), Model(pkcore.graph(GRID, undirected=True), "hedge:eta=1")
+    model.learn(loss=[1e308] * 12)
+    model.save(tmp_path / "s.db")
+    loaded, trials = Model.load(tmp_path / "s.db"), [[rng.random() for _ in range(12)] for _ in range(3)]
+    assert [model.learn(loss=loss) for loss in trials] == [loaded.learn(loss=loss) for loss in trials]
 
 
 def wait_for(condition):

@@ -44,6 +44,8 @@ def compare(
     models = [Model(paths, spec, **learning.keywords()) for spec in learner]
     if len({(model.engine.fields.values, bool(model.engine.fields.outcome)) for model in models}) > 1:
         raise UsageError("these learners read different fields, so no one log suits them all")
+    if len({model.engine.fields.decides for model in models}) > 1:
+        raise UsageError("some of these learners count mistakes and some do not, so their losses cannot be ranked")
     entrants = [Entrant(model, TrialStream(model, wire)) for model in models]
     source, together = Source(files or [], entrants[0].stream.layout(), wire.format), bool(spread)
     if spread.workers and not cluster.installed():
@@ -62,7 +64,8 @@ def compare(
         write(msgspec.json.Encoder().encode_lines(ranked) if json else table(ranked).encode())
 
 
-def result(entrant: Entrant, exact: bool) -> tuple[float, dict[str, Any]]:
+def result(entrant: Entrant, exact: bool) -> tuple[tuple[int, float], dict[str, Any]]:
+    """With its place: a learner pays nothing for a line that it skips, and must not win by that."""
     summary, S = entrant.model.summary(), entrant.model.engine.S
 
     def written(x: Any) -> Any:
@@ -71,7 +74,7 @@ def result(entrant: Entrant, exact: bool) -> tuple[float, dict[str, Any]]:
     with jit.scope(S):
         row = {"learner": entrant.model.name, "trials": summary.trials, "skipped": entrant.skipped}
         row |= {"loss": written(summary.loss), "regret": written(summary.regret), "seconds": round(entrant.seconds, 2)}
-    return float(summary.loss), {name: value for name, value in row.items() if value is not None}
+    return (entrant.skipped, float(summary.loss)), {name: value for name, value in row.items() if value is not None}
 
 
 def table(rows: list[dict[str, Any]]) -> str:

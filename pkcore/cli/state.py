@@ -48,17 +48,23 @@ def state(
         raise UsageError(f"a state can emit {', '.join(AFTER)}")
     wanted = model.engine.chosen(fields, top=top)
     with writing(output, *own) as write:
-        for each in (model.keys() or [None]) if key is None else [key_named(model, key)]:
+        for each in (sorted(model.keys(), key=in_order) or [None]) if key is None else [key_named(model, key)]:
             summary, S = model.summary(each), model.engine.S
             numbers = options.given({"loss": summary.loss, "best_loss": summary.best_loss})
             with jit.scope(S):
                 numbers |= options.given({"regret": summary.regret})
-                answer = options.given({"key": each, "t": summary.trials, "with_feedback": summary.with_feedback})
+                answer = {} if each is None else {"key": each}
+                answer |= {"t": summary.trials, "with_feedback": summary.with_feedback}
                 answer |= {"pending": summary.pending, "expired": summary.expired}
                 answer |= dict(zip(numbers, S.written(np.array([*numbers.values()], S.scalar_dtype)), strict=True))
                 read = model.engine.read(wanted) if wanted.fields else None
                 answer |= {field: value for field in wanted.fields if read for value in read.objects(field, S.written)}
             write(msgspec.json.encode(answer) + b"\n")
+
+
+def in_order(key: Any) -> tuple[int, Any]:
+    """Numbers, then texts, then the other JSON values."""
+    return (0, key) if type(key) in (int, float) else (1, key) if isinstance(key, str) else (2, repr(key))
 
 
 def key_named(model: Model, text: str) -> Any:

@@ -177,9 +177,12 @@ class Feedback:
         used = np.flatnonzero(taken)
         if not all(m[used]):
             raise DataError("observed names a path that had no chance to be drawn")
-        paid, estimates = loss[used] * taken[used].astype(loss.dtype), np.full_like(loss, engine.S.number(0))
-        estimates[used] = paid / m[used]
-        return with_values(batch, estimates, batch.at[:0]), np.array([sum(paid, engine.S.number(0))], loss.dtype)
+        with np.errstate(over="ignore"):
+            paid, estimates = loss[used] * taken[used].astype(loss.dtype), np.full_like(loss, engine.S.number(0))
+            estimates[used], total = paid / m[used], np.array([sum(paid, engine.S.number(0))], loss.dtype)
+        if loss.dtype.kind == "f" and not np.isfinite([*estimates[used], *total]).all():
+            raise DataError("the path's loss, over its chance, is too large for a double; use --backend mp")
+        return with_values(batch, estimates, batch.at[:0]), total
 
     def taken(self, batch: Batch, observed: bool, held: bool) -> Array:
         """How often the path reads each input. Where the user took it, that may have been without its loops."""

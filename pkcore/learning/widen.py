@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from pkcore.arrays import arrays
 from pkcore.protocols import Array
 
 
@@ -16,9 +17,6 @@ def widened(S: Any, to: Any, array: Array) -> Array:
 
 
 def carry(S: Any, to: Any, old: Any, new: Any) -> None:
-    """Copy each array within `old` to its place within `new`, which has the same shape."""
-    if isinstance(new, np.ndarray):
-        new[...] = widened(S, to, old)
-    elif isinstance(new, tuple | list):
-        for pair in zip(old, new, strict=True):
-            carry(S, to, *pair)
+    """Copy the state within `old` to its place within `new`. Constants stay as a restored state would find them."""
+    for (_, source), (_, target) in zip(arrays(old), arrays(new), strict=True):
+        target[...] = widened(S, to, source)

@@ -36,11 +36,14 @@ class StateFile:
 
     def __enter__(self) -> Self:
         with ExitStack() as stack, self.explained():
+            if self.path.exists() and not self.path.is_file():
+                raise UsageError(f"cannot open the state {self.path}: it is not a regular file")
             if self.write:
                 self.lock(stack)
             elif not self.path.is_file():
                 raise UsageError(f"there is no state {self.path}")
-            self.db = sqlite3.connect(self.path, timeout=60, isolation_level=None)
+            # In full, or SQLite would take ":memory:" and "file:…" for something other than a file's name.
+            self.db = sqlite3.connect(self.path.absolute(), timeout=60, isolation_level=None)
             stack.callback(self.db.close)
             self.db.execute("BEGIN")  # a reader sees one moment throughout
             application, version = (self.one(f"PRAGMA {name}") for name in ("application_id", "user_version"))

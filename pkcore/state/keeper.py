@@ -57,11 +57,12 @@ def planned(
         replay_run(old, model)
     before = dict(model.settings)
     model.adjust(**{name: settings[name] for name in models.MAY_CHANGE if name in settings})
-    if new and resume and new.hashes in [done for _, done in finished(file)]:
-        return structs.replace(new, finished=True)
+    if new and resume and not (old and old.hashes == new.hashes):  # a second pass may be the unfinished one
+        if contents(new.paths, new.hashes) in [contents(*run) for run in finished(file)]:
+            return structs.replace(new, finished=True)
+        if old is None:
+            check_unseen(new, file)
     if old is None or abandon:
-        if new and resume and new.paths in [paths for paths, _ in finished(file)]:
-            raise UsageError(f"{source.paths[0]} has changed since its run finished; without --resume it is new trials")
         return new
     name, give_up = old.files[0], "or give that run up, and take the input as new trials, with --abandon"
     if new is None or not resume:
@@ -78,6 +79,24 @@ def planned(
 def finished(file: StateFile) -> list[Any]:
     """The paths and hashes of the last runs that came to their end."""
     return file.facts().get("finished", [])  # type: ignore[no-any-return]
+
+
+def contents(paths: list[bytes], hashes: list[str]) -> list[tuple[bytes, str]]:
+    """What stays the same of a run's files when their folder is moved."""
+    return list(zip(map(os.path.basename, paths), hashes, strict=True))
+
+
+def check_unseen(run: Run, file: StateFile) -> None:
+    """--resume learns no file twice, though a pattern such as day*.jsonl matches more of them each day."""
+    done = [pair for earlier in finished(file) for pair in zip(*earlier, strict=True)]
+    paths, hashes = {path for path, _ in done}, {digest for _, digest in done}
+    for path, name, digest in zip(run.paths, run.files, run.hashes, strict=True):
+        if digest in hashes and name.stat().st_size:
+            raise UsageError(
+                f"an earlier run has learned what {name} holds; leave it out, or without --resume learn it again"
+            )
+        if path in paths and digest not in hashes:
+            raise UsageError(f"{name} has changed since its run finished; without --resume it is new trials")
 
 
 def check_output(run: Run, give_up: str) -> None:
