@@ -111,6 +111,10 @@ def run(function: Callable[..., Any], work: float, *args: Any) -> Any:
     return Tiered(function)(work, *args)
 
 
+run_compiled = run
+"""Its name among the plugins' tools."""
+
+
 F = TypeVar("F", bound=Callable[..., Any])
 
 

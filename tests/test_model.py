@@ -1,8 +1,11 @@
 """The Python API."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 
+import pkcore
 from pkcore import DataError, Model, UsageError, backend, described
 
 GRID = "grid:rows=2,cols=2"
@@ -52,3 +55,8 @@ def test_what_cannot_be_read_is_refused_with_the_reason():
         Model(GRID, "hedge").top(0)
     with pytest.raises(UsageError, match="a mix"):
         Model(GRID, "hedge").entropy()
+
+
+def test_the_manual_lists_every_everyday_name():
+    table = (Path(__file__).parent.parent / "docs/python.md").read_text("utf-8").partition("## Graphs")[0]
+    assert [name for name in dir(pkcore) if f"`{name}`" not in table or not getattr(pkcore, name)] == []

@@ -110,4 +110,4 @@ class RuleClassifier(Classifier):
     @staticmethod
     def _flag(value: Any, above: float) -> Any:
         """What is no number is passed on, to be refused."""
-        return int(value > above) if isinstance(value, Real) and value == value else value
+        return int(float(value) > above) if isinstance(value, Real) and value == value else value
