@@ -27,16 +27,16 @@ def direct(job: Job, until: Place | None = None) -> Iterator[Finding]:
     """From `until` on, the run is known to be wrong."""
     engine = job.template.engine
     graph = job.template.given if job.template.settings["open_names"] else engine.given
-    most = MOST_EDGES if job.terms.chosen else PATHS
     if job.start:
         yield Finding(CHECK, SKIPPED, RESUMED)
     elif (walks := walks_of(graph)) is None:
         yield Finding(CHECK, SKIPPED, "this graph does not list its paths")
     elif graph.cyclic:
         yield Finding(CHECK, SKIPPED, "the graph has cycles, and so endless paths")
-    elif (count := how_many(job)) > most or count * graph.longest > MOST_EDGES:
-        hint = "; --checks direct lifts that limit" * (count * graph.longest <= MOST_EDGES)
-        yield Finding(CHECK, SKIPPED, f"the graph has more than {min(most, MOST_EDGES // graph.longest):,} paths{hint}")
+    elif (count := how_many(job)) * graph.longest > MOST_EDGES:
+        yield Finding(CHECK, SKIPPED, f"the paths are too many to list: together they may pass {MOST_EDGES:,} edges")
+    elif count > PATHS and not job.terms.chosen:
+        yield Finding(CHECK, SKIPPED, f"the graph has more than {PATHS:,} paths; --checks direct lifts that limit")
     else:
         plan = Enumerated(graph, walks, list(walks.paths()))
         found, flipped = compared(job, plan, "mp", until)

@@ -31,7 +31,9 @@ def invariants(job: Job) -> Iterator[Finding]:
         return
     exact = not engine.S.tolerance
     with Intervals(job.places + 10).scope(), np.errstate(all="ignore"):
-        errors, probe = Errors(job.terms.tolerance, job.places), Probe(engine.S, engine.graph)
+        # A product of a million weights has a million roundings.
+        tolerance = job.terms.tolerance * (1 if engine.graph.cyclic else 1 + engine.graph.longest // 1000)
+        errors, probe = Errors(tolerance, job.places), Probe(engine.S, engine.graph)
         for entry, answer in job.replay(CHECK, model):
             trials, place, S = trials + 1, entry.place(answer["t"]), engine.S
             probe, members = probe if probe.S is S else Probe(S, engine.graph), engine.learner.members()
