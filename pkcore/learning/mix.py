@@ -40,7 +40,7 @@ class Mix(NamedTuple):
         for j in range(len(prediction)):
             prediction[j] = remembered(trial, average(self.shares, self.predictions[:, j]))
         loss = scored(S, self, self.loss, trial, prediction)
-        if trial.feedback:
+        if trial.feedback and any_loss(self):
             self.meta.attempt(S, self.choice, of_meta(self, trial), self.flow[1])
         return loss
 
@@ -50,10 +50,10 @@ class Mix(NamedTuple):
         if estimates(trial):
             for k in range(len(self.shares)):
                 self.shares[k] = S.ratio(S.zero if k else S.one, S.one)
-            return
-        self.meta.accept(S, self.choice, of_meta(self, trial))
-        self.anchored[0] = self.anchored[1]
-        weigh(S, self)
+        elif any_loss(self):
+            self.meta.accept(S, self.choice, of_meta(self, trial))
+            self.anchored[0] = self.anchored[1]
+            weigh(S, self)
 
     def hindsight(self, S: Backend, G: Plan, i: int) -> Scalar:
         return self.learners[0].hindsight(S, G, i)
@@ -73,6 +73,14 @@ class Mix(NamedTuple):
 def estimates(trial: Trial) -> bool:
     """Of a semi-bandit. They are too noisy for a learner that did not draw the path, so the first goes on alone."""
     return bool(trial.memo.marks[ESTIMATES])
+
+
+def any_loss(self: Mix) -> bool:
+    """If there is none, as in most trials of a vote, the meta learner is spared the trial."""
+    found = False
+    for loss in self.losses:
+        found |= bool(loss)
+    return found
 
 
 def of_meta(self: Mix, trial: Trial) -> Trial:
