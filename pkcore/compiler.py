@@ -1,4 +1,4 @@
-"""Compiles plain Python with numba. No other module imports numba.
+"""Compiles plain Python with numba. Only this module and `lowering` import numba.
 
 Tuples with protocol methods get a numba type of their own, so that declaring those methods touches nobody else's
 tuples. The plain functions that they call are found by reading their code, so nothing needs a decorator.
@@ -26,6 +26,7 @@ from numba.core.typing.templates import AttributeTemplate, infer_getattr
 
 from pkcore import protocols
 from pkcore.errors import UsageError
+from pkcore.lowering import Part, Pipeline
 
 PYTHON_ONLY = {"number", "written", *vars(protocols.Graph)}
 METHODS = {
@@ -37,22 +38,14 @@ METHODS = {
 }
 
 # Without its runtime numba cannot allocate, and stops counting references, which would cost more than a small sweep.
-OPTIONS = {"error_model": "numpy", "_nrt": False}
-INNER = {**OPTIONS, "forceinline": True, "no_cfunc_wrapper": True}
+OPTIONS = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True, "pipeline_class": Pipeline}
+INNER = {**OPTIONS, "forceinline": True}
+WIDE = 8
+"""A tuple with this many fields is passed by reference, even if it has no methods."""
 
 lock = threading.Lock()
 known: set[object] = set()
 entries: dict[object, Callable[..., Any]] = {}
-
-
-class Part(types.NamedTuple):  # type: ignore[misc]
-    """The numba type of a semiring, plan, update or learner."""
-
-    def __bool__(self) -> bool:
-        return True  # or numba would call the methods of a tuple without fields with no `self`
-
-
-extending.register_model(Part)(extending.models.TupleModel)
 
 
 @infer_getattr
@@ -82,7 +75,7 @@ def methods_of(value: object) -> Iterator[FunctionType]:
     if isinstance(value, tuple):
         kind = type(value)
         found = [f for name in sorted(METHODS) if inspect.isfunction(f := getattr(kind, name, None))]
-        if found and kind not in known:
+        if (found or len(getattr(kind, "_fields", ())) >= WIDE) and kind not in known:
             known.add(kind)
             extending.typeof_impl.register(kind)(lambda part, _: Part([numba.typeof(v) for v in part], type(part)))
         yield from found
@@ -188,4 +181,6 @@ def refusal(error: Exception, reached: list[FunctionType]) -> str:
     place = next((f"{file}, line {line}" for file, line in places if file in files), "this learner")
     inner = re.findall(r"\w+Error: (?:Failed in .*\n\s*)?(?!Failed in)(.+)", text)[-1:]
     reason = [*inner, *re.findall(r"(?m)^(?!Failed in).+", text), type(error).__name__][0]
+    if re.search("NRT required|Only accept returning of array", reason):
+        reason = "it makes an array, a list or a string, and compiled code cannot allocate"
     return f"numba cannot compile {place}: {reason.strip().rstrip('.:')}"

@@ -146,3 +146,13 @@ def test_a_trial_that_is_refused_past_the_range_of_doubles_leaves_the_model_in_d
     with pytest.raises(DataError, match="not finite"):
         model.learn(loss=[0, 0])
     assert type(model.learn(loss=[1, 2])["loss"]) is float
+
+
+def allocating(x):
+    return np.ones(3).sum() + x
+
+
+def test_what_cannot_be_compiled_is_named_and_runs_in_python(monkeypatch):
+    monkeypatch.setenv("PK_COMPILE", "auto")
+    with pytest.warns(RuntimeWarning, match=r"test_rules\.py, line \d+: it makes an array.*it runs in Python"):
+        assert jit.run(allocating, 1e9, 1.0) == 4

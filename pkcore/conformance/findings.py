@@ -39,13 +39,13 @@ def complaint(test: Callable[..., object], *args: Any) -> str | None:
     return None
 
 
-def shrunk(test: Callable[[list[T]], object], items: list[T]) -> tuple[list[T], str] | None:
+def shrunk(test: Callable[[list[T]], object], items: list[T], fewest: int) -> tuple[list[T], str] | None:
     """If the test fails on the items: some of them on which it still does, none of which can be left out, and why."""
     if (why := complaint(test, items)) is None:
         return None
     for i in reversed(range(len(items))):
         try:
-            if len(items) > 1 and (still := complaint(test, fewer := items[:i] + items[i + 1 :])):
+            if len(items) > fewest and (still := complaint(test, fewer := items[:i] + items[i + 1 :])):
                 items, why = fewer, still
         except Inapplicable:
             continue

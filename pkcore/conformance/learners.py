@@ -293,7 +293,7 @@ def hold(law: Law, learner: str, graphs: dict[str, Graph], backend: str = "float
     cases = list(suited(learner, graphs, backend))[: 1 if law is compiles else None]
     for name, case in cases:
         try:
-            found = shrunk(partial(law, case), case.trials())
+            found = shrunk(partial(law, case), case.trials(), fewest=TRIALS if law is compiles else 1)
         except Inapplicable as reason:
             reasons.append(reason)
             continue
