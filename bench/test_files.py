@@ -12,8 +12,9 @@ import pkcore
 from pkcore.stream.sources import Source
 from pkcore.stream.trials import TrialStream
 
-SIDES = 224, 708  # 100,000 and 1,000,000 edges
-ROWS = 20_000, 200_000
+# The first of each only loads the compiled code.
+SIDES = 224, 224, 708  # 100,000 and 1,000,000 edges
+ROWS = 20_000, 20_000, 200_000
 
 
 def seconds(job):
@@ -61,7 +62,6 @@ def graph_text(ending, edges):
 @pytest.mark.parametrize("ending", [".csv", ".json", ".fst.txt", ".dot", ".gml", ".graphml"])
 def test_graphs(ending, priors, tmp_path, note):
     """From the file to a model that is ready for its first trial."""
-    pkcore.Model("grid:rows=300,cols=300", "bayes")  # loads the compiled code
     for side in SIDES:
         (file := tmp_path / f"grid{ending}").write_text(graph_text(ending, edges := grid(side, priors)))
         cost = seconds(lambda: pkcore.Model(file, "bayes"))
@@ -71,7 +71,6 @@ def test_graphs(ending, priors, tmp_path, note):
 
 @pytest.mark.parametrize("ending", [".csv", ".json", ".fst.txt", ".dot"])
 def test_weights(ending, tmp_path, note):
-    pkcore.network_of(pkcore.Model("grid:rows=300,cols=300", "bayes"))
     for side in SIDES:
         model = pkcore.Model(f"grid:rows={side},cols={side}", "bayes")
         model.learn(factor=1 + np.random.default_rng(0).random(count := len(model.graph.inputs)) / 100, emit=["loss"])
