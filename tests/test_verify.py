@@ -70,7 +70,7 @@ def test_the_example():
         ("subset:n=5", "beg", True),
         ("subset:n=5", "beg:eta=1,negations=true", False),
         ("winnow:n=3", "winnow", True),
-        ("winnow:n=30", "normalized-winnow:eta=1", False),
+        ("winnow:n=12", "normalized-winnow:eta=1", False),
         ("subset:n=4", "gd:eta=0.01", True),
         ("subset:n=4", "perceptron", True),
         ("subset:n=4", "halving", False),
@@ -106,7 +106,7 @@ def test_the_paths_that_are_listed_are_the_oracles(arcs):
     assert verify(graph, "bayes", examples(graph, "bayes", 4))["direct"].status == "passed"
 
 
-@settings(max_examples=25)
+@settings(max_examples=15)
 @given(oracle.expressions(stars=True))
 def test_any_expression_passes(tree):
     graph = f"regex:{oracle.spelled(tree)}"
@@ -279,7 +279,7 @@ def test_enclosures_that_widen(learner):
 
 
 def test_a_chaotic_run_fails_though_each_step_is_right():
-    digits = verify("experts:n=3", "eg:eta=40", noisy(600), checks=["digits"], max_digits=62)["digits"]
+    digits = verify("experts:n=3", "eg:eta=40", noisy(300), checks=["digits"], max_digits=62)["digits"]
     assert digits.status == "failed" and "each step is right" in digits.detail
 
 

@@ -87,7 +87,8 @@ class Finding:
     def sentence(self, total: int) -> str:
         parts = [f"{self.at}: {self.detail}" if self.at else self.detail]
         if self.digits is not None:
-            parts.insert(bool(self.at), f"{self.digits:g} digits" + f", worst in {self.worst}" * bool(self.worst))
+            worst = f", worst in {self.worst}" * (self.worst not in (None, self.at))
+            parts.insert(bool(self.at), f"{self.digits:g} digits{worst}")
         if self.status != SKIPPED and not self.at and self.trials < total:
             parts.append(f"only {self.trials:,} of the trials")
         return "; ".join(filter(None, parts))
