@@ -242,7 +242,7 @@ BROKEN = {
         "graphs",
         """
         from dataclasses import replace
-        def it(): return replace(pkcore.Network.of(["sa", "at"]), shortcut=lambda x, z: 1.0 * x @ z.T)
+        def it(): return replace(pkcore.Network.of(["sa", "at"]), shortcut=lambda *given: 1.0 * given[-2] @ given[-1].T)
         """,
         "its count and kernel agree with enumerated paths",
         "the kernel is",

@@ -156,3 +156,30 @@ def test_what_cannot_be_compiled_is_named_and_runs_in_python(monkeypatch):
     monkeypatch.setenv("PK_COMPILE", "auto")
     with pytest.warns(RuntimeWarning, match=r"test_rules\.py, line \d+: it makes an array.*it runs in Python"):
         assert jit.run(allocating, 1e9, 1.0) == 4
+
+
+def test_a_loss_of_the_rule_s_own_has_no_regret():
+    class Doubled(Cooling):
+        def loss(self, paths, trial, prediction):
+            return 2 * prediction
+
+    model = Model(ARCS, Doubled())
+    model.learn_many(loss=LOSSES)
+    assert model.summary().regret is None
+
+
+class Hedge(pkcore.Rule):
+    def exponents(self, paths, trial, prediction):
+        return -trial.x
+
+
+@pytest.mark.parametrize(
+    "settings", [{"missing": m} for m in ("neutral", "last", "unavailable")] + [{"semi_bandit": True}], ids=str
+)
+def test_a_rule_takes_partial_feedback_as_the_built_in_does(settings):
+    own, built_in = (Model(ARCS, learner, **settings) for learner in (Hedge(), "hedge:eta=1"))
+    for t, row in enumerate(LOSSES):
+        loss = {arc.name: x for i, (arc, x) in enumerate(zip(ARCS, row, strict=True)) if i != t or t == 0}
+        loss = loss if "missing" in settings else row
+        got, want = own.learn(loss=loss), built_in.learn(loss=loss)
+        assert got["path"] == want["path"] and got["weights"] == pytest.approx(want["weights"])

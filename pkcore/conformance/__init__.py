@@ -5,6 +5,7 @@ def test_conformance(check):
     check()
 """
 
+import os
 import re
 import sys
 from collections.abc import Callable, Iterator
@@ -66,7 +67,11 @@ def checks(name: str | None = None, *, compiled: bool = False) -> list[Check]:
     given = subjects or [(e, name) for e in known.entries if name and e.name == name.partition(":")[0]]
     if not (found or given):
         names = {*(p.package for p in known.plugins if p.package), *(entry.name for entry in known.entries)}
-        hint = f"install it first, with pip install ./{name}" if Path(name or "").is_dir() else None
+        hint = (
+            f"install it first, with pip install {os.path.join(os.curdir, name or '')}"
+            if Path(name or "").is_dir()
+            else None
+        )
         raise UsageError(f"no plugin is called {name!r}; {hint or suggestion(name or '', sorted(names))}")
     return found + [check for entry, spec in given for check in checks_of(entry, spec, compiled)]
 
@@ -91,7 +96,11 @@ def plugins_called(name: str | None) -> list[Plugin]:
         return re.sub(r"[-_.]+", "-", word.lower()).removeprefix("pk-")
 
     registry().load_all()
-    return [p for p in registry().plugins if name is None or key(Path(name).name) in (key(p.package), key(p.name))]
+    return [
+        p
+        for p in registry().plugins
+        if name is None or key(os.path.basename(os.path.abspath(name))) in (key(p.package), key(p.name))
+    ]
 
 
 def claim(law: Any) -> str:

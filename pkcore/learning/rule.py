@@ -64,7 +64,8 @@ class Rule:
             return Fields("x", ("prediction", "loss"), regret=False, outcome=self.outcome)
         if self.reads == "factor":
             return Fields("factor", ("prediction", "path", "loss"), regret=False)
-        return Fields("loss", ("path", "loss"), routes=True)
+        summed = type(self).loss is Rule.loss and type(self).predict is Rule.predict  # or no path's loss compares
+        return Fields("loss", ("path", "loss"), regret=summed, routes=True)
 
     def __call__(self, graph: Graph, S: Backend) -> tuple["Ruled", Fields]:
         """A rule is a learner's factory, and stays as it is."""
