@@ -1,5 +1,7 @@
 """What Hedge costs as a `Rule`, whose own step is not compiled."""
 
+import time
+
 import numpy as np
 import pytest
 
@@ -11,6 +13,7 @@ class Hedge(pkcore.Rule):
         return -trial.x
 
 
+@pytest.mark.benchmark(timer=time.process_time)
 @pytest.mark.parametrize("who", ["pk", "Rule"])
 @pytest.mark.parametrize(("n", "trials"), [(4, 2000), (23, 1000), (100, 200), (708, 10)])
 def test_trial(timed, monkeypatch, n, trials, who):

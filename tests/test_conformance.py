@@ -242,7 +242,10 @@ BROKEN = {
         "graphs",
         """
         from dataclasses import replace
-        def it(): return replace(pkcore.Network.of(["sa", "at"]), shortcut=lambda *given: 1.0 * given[-2] @ given[-1].T)
+        def dot(z, x, out):
+            out[:] = x @ z.T
+            return 0.0
+        def it(): return replace(pkcore.Network.of(["sa", "at"]), shortcut=lambda z: lambda x, out: dot(z, x, out))
         """,
         "its count and kernel agree with enumerated paths",
         "the kernel is",
