@@ -27,12 +27,13 @@ def least_fill(tails: Array, heads: Array) -> dict[int, list[int]]:
     heap = [(fill, u) for u, fill in score.items()]
     heapq.heapify(heap)
     later: dict[int, list[int]] = {}
-    steps = 0
+    steps, ends = 0, sum(map(len, near.values()))
     while heap:
         fill, u = heapq.heappop(heap)
         if u not in near or score[u] != fill:
             continue
-        if steps + len(near[u]) ** 3 // 3 > limits.ELIMINATION_STEPS:  # its neighbours are about to be a clique
+        # Its neighbours are about to be a clique, and the edges that are left cost least if they are shared evenly.
+        if steps + max(len(near[u]) ** 3 // 3, ends**2 // (4 * len(near))) > limits.ELIMINATION_STEPS:
             raise DataError(
                 f"the cycles are too tangled: solving them takes more than the limit of {limits.ELIMINATION_STEPS:,} "
                 "steps on every trial; use --max-hops"
@@ -44,10 +45,12 @@ def least_fill(tails: Array, heads: Array) -> dict[int, list[int]]:
         for i, v in enumerate(queue[: len(twins)]):
             later[v] = queue[i + 1 :]
             steps += len(later[v]) ** 2
-            del near[v]
+            ends -= len(near.pop(v))
         for v in rest:
+            ends -= len(near[v])
             near[v] -= twins
             near[v] |= rest
+            ends += len(near[v])
         # Twins have equal marks, and a chance match only costs some fill. A hub's sum would take too long.
         marks = {v: (len(near[v]), len(near[v]) < 20 * len(clique) and sum(near[v])) for v in rest}
         alike = Counter(marks.values())
