@@ -97,3 +97,10 @@ def test_compare_ranks_like_with_like(pk):
     ranked = pk("compare -g experts:n=2 -l eg:eta=1 -l gd:eta=1 --on-error skip --json", trials).answers
     assert [row["skipped"] for row in ranked] == [0, 1] and ranked[0]["loss"] > ranked[1]["loss"]
     assert pk("compare -g subset:n=2 -l perceptron -l gd:eta=1", trials[:1]).status == 2
+
+
+def test_workers_outlive_ctrl_c(client):
+    """Or else a run with --state would wait for ever for the round that it is to save."""
+    pids = client.run(os.getpid)
+    client.run(signal.raise_signal, signal.SIGINT)
+    assert client.submit(abs, -1).result(20) == 1 and client.run(os.getpid) == pids
