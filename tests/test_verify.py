@@ -1,8 +1,10 @@
 """pk verify passes what is right, and above all catches and locates what is wrong."""
 
 import doctest
+import gc
 import json
 import math
+import sys
 from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
@@ -17,7 +19,7 @@ from pk_learners.hedge import FIELDS, Hedge
 from pkcore import DataError, Model, Rule, jit, verification, verify
 from pkcore.digraphs import plan, sweeps
 from pkcore.numbers.doubles import Doubles
-from pkcore.numbers.mpfr import Mpfr
+from pkcore.numbers.mpfr import Mpfr, plain
 from pkcore.simulation import simulated
 from pkcore.trees import plan as tree_plan
 from pkcore.verification.walks import walks_of
@@ -407,7 +409,7 @@ def test_mpfr_gives_what_mpmath_does(graph, learner):
     quick, slow = (Model(graph, learner, backend=S) for S in (Mpfr(50), "mp"))
     for i, trial in enumerate(examples(graph, learner, 12)):
         got, want = (model.learn(key=i % 2, **trial)["loss"] for model in (quick, slow))
-        assert abs(slow.engine.S.context.convert(got or 0) - want) <= 1e-50 * abs(want)
+        assert abs(slow.engine.S.context.convert(plain(got)) - want) <= 1e-50 * abs(want)
 
 
 def test_bounds_past_the_range_of_doubles():
@@ -419,3 +421,19 @@ def test_bounds_past_the_range_of_doubles():
 def test_a_skipped_line_is_no_trial():
     verdict = verify("experts:n=2", "bayes", [{"factor": row} for row in ([0, 1], [1, 0], [1, 1])], skip=True)
     assert verdict and verdict.trials == 2 and "only" not in str(verdict)
+
+
+def test_memory_is_flat():
+    blocks = {}
+
+    def watch(label, entries, count):
+        for i, entry in enumerate(entries):
+            if i in (30, 130):
+                gc.collect()
+                blocks.setdefault(label, []).append(sys.getallocatedblocks())
+            yield entry
+
+    lines = verification.numbered((noisy(10) * 14)[:131])  # few literals, as a bounded cache holds the last ones
+    assert verification.Verifier(Model("experts:n=3", "eg"), max_digits=62).verdict(lines, watch=watch)
+    growth = [counts[1] - counts[0] for counts in blocks.values() if len(counts) == 2]
+    assert len(growth) == 4 and max(growth) < 1000, blocks

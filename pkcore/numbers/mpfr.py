@@ -10,12 +10,21 @@ from typing import Any
 
 import gmpy2
 from gmpy2 import is_regular, mpfr, mpq
+from mpmath import mp
+from mpmath.libmp import from_man_exp
 
 from pkcore.numbers.literals import quotient
 from pkcore.numbers.multiprecision import Multiprecision
 from pkcore.protocols import Scalar, Weight
 
 EXPONENT = 2**29
+
+
+def plain(x: Any) -> Any:
+    """An mpfr as mpmath and flint can read it. Its own `_mpf_` leaks memory, and is wrong for 0 and ∞."""
+    if type(x) is not mpfr:
+        return x
+    return mp.make_mpf(from_man_exp(*map(int, x.as_mantissa_exp()))) if is_regular(x) else float(x)
 
 
 def guarded(operation: Callable[[Any, Any], Any]) -> Callable[[Any, Weight, Weight], Weight]:
@@ -41,7 +50,7 @@ class Mpfr(Multiprecision):
         return gmpy2.context(precision=self.bits)  # type: ignore[no-any-return]
 
     def widened(self, a: Weight) -> Any:
-        return self.context.convert(float(a) if type(a) is mpfr and not is_regular(a) else a)
+        return self.context.convert(plain(a))
 
     def narrowed(self, a: Any) -> Weight:
         if not a or not self.context.isfinite(a):

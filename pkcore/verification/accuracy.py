@@ -13,6 +13,7 @@ from pkcore.errors import DataError
 from pkcore.learning.trials import Fields
 from pkcore.numbers.balls import Ball, Undecided
 from pkcore.numbers.literals import DECIMAL, rational
+from pkcore.numbers.mpfr import plain
 from pkcore.verification.findings import FAILED, Finding, Place, Wrong
 from pkcore.verification.job import Answer, Job
 
@@ -30,8 +31,8 @@ def enclosed(x: Any) -> Any:
     """Any backend's scalar, or its text."""
     if isinstance(x, float | arb):
         return arb(x)
-    if hasattr(x, "_mpf_"):
-        return arb(x) if x else ZERO  # flint takes gmpy2's zero for NaN
+    if hasattr(type(x), "_mpf_"):
+        return arb(plain(x))
     if isinstance(x, str) and DECIMAL.fullmatch(x):
         return arb(x)
     q = x if isinstance(x, Rational) and not isinstance(x, bool) else rational(x)

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 from flint import arb
-from gmpy2 import mpfr
 from mpmath import MPContext
 
 from pkcore import jit
@@ -17,7 +16,7 @@ from pkcore.learning.shelf import LEARNER, Row
 from pkcore.numbers.balls import ball
 from pkcore.numbers.exact import Exact
 from pkcore.numbers.intervals import Intervals
-from pkcore.numbers.mpfr import Mpfr
+from pkcore.numbers.mpfr import Mpfr, plain
 from pkcore.protocols import Array
 
 
@@ -67,7 +66,7 @@ class Carrier:
     def number(self, x: Any) -> Any:
         if isinstance(self.S, Exact):
             return x
-        x = float(x) if type(x) is mpfr and not x.is_regular() else x
+        x = plain(x)
         if isinstance(self.S, Intervals):
             return ball(x)
         x = self.S.context.convert(x.mid() if isinstance(x, arb) else x)
