@@ -240,3 +240,12 @@ def test_an_estimate_past_a_double_is_refused(pk):
         "stream -g experts:n=2 -l hedge --semi-bandit --on-error skip -q", [{"loss": [1e308] * 2}, {"loss": [1, 1]}]
     )
     assert "too large" in run.answers[0]["error"] and run.answers[1]["t"] == 1 and not run.err
+
+
+def test_a_line_that_is_not_learned_takes_no_open_name(pk):
+    held = {"id": 1, "hold": True}
+    trials = [{"n": 1, "on": ["a"]}, {"n": 1, "on": ["x", "y"]}, {"n": 2, "on": ["b"]}, {"n": 3, "on": [], **held}]
+    trials += [{"n": 4, "on": ["z"], **held}, {"n": 5, "on": ["c"]}]
+    run = pk("stream -g winnow:n=3 -l winnow:alpha=2 --open --sequence n --on-error skip --state s --emit loss", trials)
+    assert [answer.get("t") for answer in run.answers] == [1, None, 2, 3, None, 4]
+    assert list(pk("state s").answers[0]["weights"]) == ["a", "b", "c"]

@@ -28,6 +28,8 @@ class Decoded(NamedTuple):
     trials: Trials
     copies: dict[str, list[Any]]
     """The fields that answers may repeat, as they were written."""
+    named: int = 0
+    """With open names, how many there were before these trials."""
 
 
 class TrialStream:
@@ -106,6 +108,7 @@ class TrialStream:
         copies, late = self.carried.columns(texts), self.is_late(records[0])
         keys, numbers = self.carried.keys(copies), self.carried.numbers(copies)
         copies["id"], copies["for"] = ids(records), as_text("for", [getattr(records[0], "for")]) * len(records)
+        named = len(self.intake.inputs.places) if self.open else 0
         with self.intake.tentatively():
             if late:
                 self.records.check_names(texts[0])
@@ -117,7 +120,11 @@ class TrialStream:
                     self.records.check_names(texts[i])
             if self.intake.feedback == "factor" and has_tiny(trials.batch.x):
                 self.records.check_tiny(texts)
-        return Decoded(trials._replace(keys=keys, numbers=numbers), copies)
+            if self.open and numbers and len(rows) > 1 and len(self.intake.inputs.places) > named:
+                last = self.model.sequencer.number
+                if any(a is not None and b <= a for a, b in pairwise([last, *numbers])):
+                    raise DataError("a duplicate must come alone, so that it can give its new names back")
+        return Decoded(trials._replace(keys=keys, numbers=numbers), copies, named)
 
     def answers(self, prepared: tuple[Sequence[int], Iterable[Any]]) -> Iterator[bytes | tuple[int, DataError]]:
         numbers, decoded = prepared
@@ -127,6 +134,8 @@ class TrialStream:
                 continue
             done = 0
             for answers in self.model.sequencer.run(piece.trials, self.wanted):
+                if self.open and len(piece.trials.batch.y) == 1 and not isinstance(answers, Answers):
+                    self.intake.inputs.forget(piece.named)  # type: ignore[attr-defined]
                 if isinstance(answers, Refusal):
                     yield numbers[offset + done], answers.error
                 elif isinstance(answers, Duplicate):
