@@ -15,10 +15,14 @@ class Cycles(NamedTuple):
     The numbers are in one array, `lu`: each vertex's loop, then for each pair the edge up, then the edge down.
     """
 
-    base: Array
-    """The first vertex of each vertex's component."""
+    plain: Any
+    """The semiring of scalars."""
     closes: Array
     """Whether a vertex is the last of a component that has a cycle."""
+    twinned: Array
+    """Whether the next pair into the same vertex has the same pairs after it."""
+    base: Array
+    """The first vertex of each vertex's component."""
     slot: Array
     """The place in `lu` of each edge within a component."""
     start: Array
@@ -28,10 +32,6 @@ class Cycles(NamedTuple):
     into_start: Array
     into: Array
     """Pairs into[into_start[k] : into_start[k + 1]] have k as their later vertex."""
-    twinned: Array
-    """Whether the next pair into the same vertex has the same pairs after it."""
-    plain: Any
-    """The semiring of scalars."""
 
 
 def parts(C: Cycles, lu: Array) -> tuple[Array, Array, Array]:

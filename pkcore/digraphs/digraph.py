@@ -66,7 +66,9 @@ class Digraph:
         B, K = np.full((2, n + 1), S.one, S.dtype), np.full((2, vertices), S.zero, S.dtype)
         visits, spare, scaled = np.full(vertices, S.number(0), S.scalar_dtype), self.workspace(S), None
         if self.cyclic and S.scalar_dtype is np.float64:
-            scaled = Sums(np.ones(n + 1), *map(np.zeros, (len(self.labels), vertices, 0, spare.scratch.shape)))
+            scaled = Sums(
+                np.ones(n + 1), np.zeros(len(self.labels)), np.zeros(vertices), np.zeros(0), np.zeros((4, vertices))
+            )
         # Only a file's zeros can cut a vertex off from the start. It then keeps uniform weights.
         kept = self.uniform(S.number, S.scalar_dtype) if prior == "file" else np.zeros(len(self.labels), S.scalar_dtype)
         return DigraphWeights(

@@ -77,5 +77,5 @@ def pattern(later: dict[int, list[int]], number: Array, component: Array, tails:
     # A vertex's later neighbours are those of the first of them too. If that has no others, the two are twins.
     degree = np.diff(start.astype(np.int64), append=len(keys))
     twinned = (column[start[earlier]] == earlier + 1) & (degree[earlier + 1] == degree[earlier] - 1)
-    numbers = (array.astype(np.uint32) for array in (slot, start, column, earlier, *into))
-    return Cycles(base.astype(np.uint32), closes, *numbers, twinned & (column > earlier + 1), Plain())
+    numbers = (array.astype(np.uint32) for array in (base, slot, start, column, earlier, *into))
+    return Cycles(Plain(), closes, twinned & (column > earlier + 1), *numbers)
