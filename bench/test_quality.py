@@ -60,6 +60,9 @@ def test_routing(round_trips, note):
     means = dict(zip(["pk", "adahedge", "direct link", "best fixed", "last best"], np.mean(rows, 0), strict=True))
     for who, mean in means.items():
         note(f"Routing, {PAIRS} pairs", who, 1000 * mean, "mean loss × 1,000")
+    for k, part in enumerate(np.split(np.array(rows), 4), 1):
+        margin = 1 - part[:, 0].mean() / part[:, 3].mean()
+        note(f"Routing, sets of {len(part)} pairs", f"set {k}", 100 * margin, "% below the best fixed path")
     assert means["pk"] <= min(0.65 * means["best fixed"], 1.05 * means["last best"])
 
 

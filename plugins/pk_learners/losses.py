@@ -6,7 +6,9 @@ from pkcore import Backend, Scalar
 
 
 class Square(NamedTuple):
-    outcome = "real"  # type: ignore[misc]
+    @property
+    def outcome(self) -> str:
+        return "real"
 
     def transfer(self, S: Backend, a: Scalar) -> Scalar:
         return a
@@ -19,7 +21,9 @@ class Square(NamedTuple):
 
 
 class Logistic(NamedTuple):
-    outcome = "binary"  # type: ignore[misc]
+    @property
+    def outcome(self) -> str:
+        return "binary"
 
     def transfer(self, S: Backend, a: Scalar) -> Scalar:
         return S.ratio(S.one, S.plus(S.one, S.exp(-a)))
@@ -32,7 +36,9 @@ class Logistic(NamedTuple):
 
 
 class Hinge(NamedTuple):
-    outcome = "decision"  # type: ignore[misc]
+    @property
+    def outcome(self) -> str:
+        return "decision"
 
     def transfer(self, S: Backend, a: Scalar) -> Scalar:
         return S.ratio(S.one if a >= 0 else S.zero, S.one)
