@@ -119,6 +119,13 @@ def test_a_report_changes_no_answer(pk, learner, graph):
     assert float(known.get("bound", "inf").replace(",", "")) >= total - 1e-4
 
 
+@pytest.mark.parametrize(("learner", "backend"), [("eg:eta=0", "exact"), ("eg", "interval")])
+def test_ties_in_exact_arithmetic(learner, backend):
+    report = Report(Model("experts:n=3", learner, backend=backend))
+    report.learn_many(x=[["0.1", "0.1", "0.3"]] * 3, y=["0.7"] * 3)
+    assert facts(report.rendered().decode())[0]["trials"] == "3"
+
+
 def test_keys_have_the_history_that_they_would_have_alone(monkeypatch):
     monkeypatch.setattr(history, "POINTS", 16)
     loss, keys = losses(120), random.Random(1).choices(["x", 7, "7", "y"], k=120)

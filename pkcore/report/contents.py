@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pkcore import jit, limits
-from pkcore.errors import UsageError
+from pkcore.errors import DataError, UsageError
 from pkcore.learning.answers import Wanted
 from pkcore.learning.engine import NO_KEY
 from pkcore.learning.keys import name_of
@@ -103,11 +103,15 @@ def heaviest_paths(track: Track, count: int) -> Iterator[tuple[str, str]]:
     engine.select(track.key)
     if not count or not engine.learner.members() or engine.fields.decides or engine.graph.cost > RANKED_COST:
         return
-    for path, probability in engine.top(Wanted(("top",), top=count))[0]:
+    try:
+        (ranked,) = engine.top(Wanted(("top",), top=count))
+    except DataError:  # enclosures that overlap have no order
+        return
+    for path, probability in ranked:
         names = [legible(name, 40) for name in path[:PATH_EDGES]] + [f"… ({len(path):,} edges)"] * (
             len(path) > PATH_EDGES
         )
-        yield format(probability, ".3g") if probability else "≈ 0", ",  ".join(names) or "ε"
+        yield format(chance, ".3g") if (chance := plain(probability)) else "≈ 0", ",  ".join(names) or "ε"
 
 
 def picture(graph: Graph, S: Backend, edges: int | None) -> Panel:

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from pkcore.errors import UsageError
+from pkcore.errors import DataError, UsageError
 from pkcore.guarantees import Guarantees
 from pkcore.hindsight import Bound
 from pkcore.learning.answers import Answers, Wanted
@@ -42,6 +42,14 @@ class Track:
         self.losses = History(self.history.points[0])
         """Points that cost nothing, for a graph that allows few others."""
 
+    @contextmanager
+    def ending(self) -> Iterator[None]:
+        """A bound that this arithmetic cannot follow is no fault of the trials."""
+        try:
+            yield
+        except DataError as error:
+            self.ended = Bound("", None, str(error))
+
     def histories(self, values: int) -> Iterator[tuple[History, Callable[[], Point]]]:
         self.history.pace(self.cost, values)
         yield self.history, self.next_point
@@ -67,7 +75,8 @@ class Track:
         if self.slow > self.allowed:
             self.ended = Bound("", None, "following it is slow, and stopped on the way; see --whole-bound")
             return
-        self.guarantees.follow(trials, rows)
+        with self.ending():
+            self.guarantees.follow(trials, rows)
         self.observed += int(batch.feedback[rows].sum())
 
     def summary(self, regret: bool = True) -> Summary:
@@ -82,7 +91,11 @@ class Track:
             return self.ended
         if self.observed != self.engine.now.totals.counts[WITH_FEEDBACK]:
             return Bound("", None, "the learner has had trials that this report did not see")
-        bounds = [bound for bound in self.guarantees.bounds() if not bound.equality]
+        bounds: list[Bound] = []
+        with self.ending():
+            bounds = [bound for bound in self.guarantees.bounds() if not bound.equality]
+        if self.ended:
+            return self.ended
         if all(bound.value is None for bound in bounds):  # a hypothesis that has failed stays so
             self.ended = next(iter(bounds), None)
         met = [bound for bound in bounds if not math.isnan(plain(bound.value))]
