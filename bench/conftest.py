@@ -1,5 +1,6 @@
 """Each benchmark is one side of a row. The table at the end gives the rows' ratios, all from this one run."""
 
+import gc
 from collections import defaultdict
 from pathlib import Path
 
@@ -19,8 +20,11 @@ def streamer(model, trials, folder, emit=("loss",)):
     (folder / "trials.jsonl").write_bytes(b"".join(orjson.dumps(trial) + b"\n" for trial in trials))
 
     def job():
+        usual = gc.get_threshold()
+        gc.set_threshold(100_000)  # as the command does
         with channels(folder / "trials.jsonl", folder / "out", "") as ends:
             pump(ends, TrialStream(model, Wire(emit)), skip=False)
+        gc.set_threshold(*usual)
 
     return job
 

@@ -8,7 +8,6 @@ import sys
 from collections.abc import Callable, Iterable
 from functools import wraps
 from importlib import import_module
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -34,8 +33,6 @@ def application(commands: Iterable[str] = COMMANDS) -> typer.Typer:
         context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120},
     )
     for name in commands:
-        if not find_spec(f"{__name__}.{name}"):
-            continue
         module = import_module(f"{__name__}.{name}")
         if hasattr(module, "app"):
             app.add_typer(module.app, name=name)
@@ -61,6 +58,8 @@ def with_plugins(command: Callable[..., None]) -> Callable[..., None]:
 
 
 def main() -> None:
+    gc.set_threshold(100_000)  # neither imports nor batches leave cycles, and sweeping them costs as much as they do
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # no command needs its threads, which are slow to start
     try:
         application([name for name in sys.argv[1:2] if name in COMMANDS] or COMMANDS)()  # the others need not load
     except PkError as error:

@@ -1,6 +1,5 @@
 """A command's input and output."""
 
-import gc
 import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
@@ -68,9 +67,6 @@ def writing(path: Path | None, *inputs: int | str | Path | None, keep: int = 0) 
 def reading(source: Source, watched: bool = False) -> Iterator[None]:
     """With a progress bar if somebody is at a terminal, and is not already watching the answers there."""
     with ExitStack() as stack:
-        # A batch's lists die together, without cycles. Sweeping them on the way would cost as much as decoding them.
-        stack.callback(gc.set_threshold, *gc.get_threshold())
-        gc.set_threshold(100_000)
         if sys.stderr.isatty() and not watched and (source.size is not None or not sys.stdin.isatty()):
             from tqdm import tqdm
 

@@ -54,7 +54,7 @@ def batches(intake: Intake, tables: Mapping[str, Any], rows: range) -> Iterator[
     """Each with the number of its first row."""
 
     def gathered(rows: range) -> Batch:
-        absent = dict.fromkeys(intake.reads, [ABSENT] * len(rows))
+        absent = dict.fromkeys({*intake.reads} - {intake.fields.extra}, [ABSENT] * len(rows))
         with intake.tentatively():
             return intake.columns(absent | {field: table[rows.start : rows.stop] for field, table in tables.items()})
 
