@@ -78,7 +78,9 @@ def of_track(report: Report, track: Track) -> Section:
     if sketch := sketch_of(graph, engine.graph, track.flows()):
         panels.append(drawing(sketch, report.edges))
     title = f"Key {legible(track.key.decode(), 80)}" if track.key else "Without a key"
-    heading = "Heaviest paths" + ", in the heaviest member of the mix" * (len(engine.learner.members()) > 1)
+    with jit.scope(engine.S):
+        shares = [plain(engine.learner.share(engine.S, i)) for i in range(len(engine.learner.members()))]
+    heading = "Heaviest paths" + (f" of one member, which has {max(shares):.0%} of the mix" if shares[1:] else "")
     return Section(title, legible(about), known, panels, heading, list(heaviest_paths(track, report.top)))
 
 
