@@ -11,11 +11,12 @@ import numpy as np
 from pkcore import build, jit, limits, specs
 from pkcore.errors import DataError, UsageError
 from pkcore.learning.answers import AFTER, PATHS, Answers, Wanted
-from pkcore.learning.engine import NO_KEY, Engine, Refusal
+from pkcore.learning.engine import Engine, Refusal
 from pkcore.learning.instance import Factory, Instance
 from pkcore.learning.intake import Intake, edge_inputs
 from pkcore.learning.keys import name_of
 from pkcore.learning.many import is_one_key, run_many
+from pkcore.learning.roster import NO_KEY
 from pkcore.learning.rows import RowReader
 from pkcore.learning.sequence import Duplicate, Late, Sequencer, Trials
 from pkcore.learning.totals import Summary, combined, summary
@@ -128,10 +129,9 @@ class Model:
         if "for_" in trial:
             trial["for"] = trial.pop("for_")
         self.intake.check_fields(trial)
-        with self.intake.tentatively():
-            trials = self.single(trial)._replace(
-                keys=None if key is None else [name_of(key)], numbers=None if sequence is None else [rational(sequence)]
-            )
+        numbers = None if sequence is None else [rational(sequence)]
+        with self.intake.tentatively(keep=not (numbers and self.sequencer.repeats(*numbers))):
+            trials = self.single(trial)._replace(keys=None if key is None else [name_of(key)], numbers=numbers)
             (answers,) = self.sequencer.run(trials, wanted)
             copied: dict[str, Any] = {field: trial[field] for field in ("id", "for") if field in trial}
             if isinstance(answers, Duplicate):

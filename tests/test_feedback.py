@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 import pkcore
 from oracle import Arc, Direct, all_close, close, inputs_of, mp, walks
 from pkcore import DataError, Model, limits
-from pkcore.learning import engine
+from pkcore.learning import roster
 from pkcore.stream import lines
 
 ARCS = [Arc(u, v, f"e{i}", f"e{i}", None) for i, (u, v) in enumerate(["st", "sa", "sa", "ab", "ab", "sb", "bt"], 1)]
@@ -38,7 +38,7 @@ def losses(chance):
 )
 def test_keys_are_independent_even_when_they_do_not_fit_in_memory(pk, monkeypatch, options, trials, large):
     monkeypatch.setattr(limits, "RESIDENT_BYTES", 3000)
-    monkeypatch.setattr(engine, "LARGE_STATE", large)
+    monkeypatch.setattr(roster, "LARGE_STATE", large)
     chance = random.Random(0)
     log = [
         {"k": chance.choice([1, 1, 1, "1", "é", 2.5]), **trial}
@@ -249,3 +249,10 @@ def test_a_line_that_is_not_learned_takes_no_open_name(pk):
     run = pk("stream -g winnow:n=3 -l winnow:alpha=2 --open --sequence n --on-error skip --state s --emit loss", trials)
     assert [answer.get("t") for answer in run.answers] == [1, None, 2, 3, None, 4]
     assert list(pk("state s").answers[0]["weights"]) == ["a", "b", "c"]
+
+
+def test_a_duplicate_takes_no_open_name():
+    model = Model("winnow:n=2", "winnow:alpha=2", open_names=True)
+    model.learn(on=["a"], y=1, sequence=1)
+    assert model.learn(on=["b"], y=1, sequence=1) == {"duplicate": True}
+    assert list(model.learn(on=["c"], y=1, sequence=2)["weights"]) == ["a", "c"]

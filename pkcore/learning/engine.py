@@ -1,9 +1,7 @@
-"""A learner for each key, and the running of batches through the loop."""
+"""Runs batches through the loop, and deals with what compiled code cannot: growth, range and refusals."""
 
 import time
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import contextmanager
-from hashlib import blake2b
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,19 +10,15 @@ from pkcore import jit
 from pkcore.errors import DataError, Full, OutOfRange, UsageError, suggestion
 from pkcore.learning import keyed, loop
 from pkcore.learning.answers import AFTER, BEFORE, PATHS, Answers, Wanted, columns
-from pkcore.learning.instance import Factory, Form, Instance, form_of
+from pkcore.learning.instance import Factory, Form, Instance
 from pkcore.learning.readouts import Columns, heaviest, read_after
-from pkcore.learning.shelf import Shelf
-from pkcore.learning.totals import TRIALS
-from pkcore.learning.trials import Batch, Fields
+from pkcore.learning.roster import LARGE_STATE, Roster
+from pkcore.learning.trials import Batch
 from pkcore.protocols import Backend, Graph
 
 FEW_EDGES = 100
-LARGE_STATE = 2**18
-"""A key with more bytes than this keeps its own arrays, rather than have them copied in and out."""
 MANY_TRIALS = 64
 SECONDS_AT_ONCE = 0.02
-NO_KEY = b""
 NOT_FINITE = "the answer is not finite"
 
 
@@ -35,109 +29,15 @@ class Refusal(NamedTuple):
     error: DataError
 
 
-class Engine:
-    """`now` is the learner of `key`. The other keys' are on the shelf."""
-
+class Engine(Roster):
     def __init__(self, graph: Graph, factory: Factory, S: Backend, seed: int, last: bool, tallied: bool) -> None:
-        if "divide" not in S.properties:
-            raise UsageError(f"the semiring {type(S).__name__} cannot divide, which learning needs")
-        self.given, self.factory, self.origin, self.extras = graph, factory, S, (last, tallied)
-        self.seed, self.key, self.shelf = seed % 2**64, NO_KEY, Shelf()
-        self.idle: dict[Form, Instance] = {}
-        self.now = self.made(Form())
-        self.now.totals.stream[0] = self.seed
-        self.fresh: bytes | None = None
+        super().__init__(graph, factory, S, seed, last, tallied)
         self.pace = 0
         """How many trials fit in one call, to judge by the last. Sparse ones cost far less than a sweep."""
         # Without read-outs the loop compiles in half the time, so that is a version of its own.
         self.loops = {(wide, reads): jit.Tiered(loop.run) for wide in (False, True) for reads in (False, True)}
         self.keyed = {reads: jit.Tiered(keyed.run_keyed) for reads in (False, True)}
         self.readers = {wide: jit.Tiered(read_after) for wide in (False, True)}
-
-    @property
-    def S(self) -> Backend:
-        return self.now.S
-
-    @property
-    def graph(self) -> Graph:
-        return self.now.graph
-
-    @property
-    def fields(self) -> Fields:
-        return self.now.fields
-
-    @property
-    def learner(self) -> Any:
-        return self.now.learner
-
-    @property
-    def t(self) -> int:
-        return int(self.now.totals.counts[TRIALS])
-
-    def made(self, form: Form) -> Instance:
-        S = self.origin
-        if form.wide:
-            from pkcore.numbers.multiprecision import unbounded
-
-            S = unbounded()
-        return Instance(self.given, self.factory, S, form, *self.extras)
-
-    def instance(self, state: bytes | Instance) -> Instance:
-        """With this state. Give it back to `idle` when it is no longer needed."""
-        if isinstance(state, Instance):
-            return state
-        form = form_of(state)
-        instance = self.idle.pop(form, None) or self.made(form)
-        instance.restore(state)
-        return instance
-
-    def select(self, key: bytes) -> None:
-        if key == self.key:
-            return
-        if self.now.size > LARGE_STATE and self.t:
-            self.shelf.put(self.key, self.now)
-        else:
-            self.shelve()
-            self.idle[self.now.form] = self.now
-        self.take(key)
-
-    def take(self, key: bytes) -> None:
-        self.key = key
-        if (state := self.shelf.take(key)) is not None:
-            self.now = self.instance(state)
-            return
-        self.now = self.instance(self.blank())
-        self.now.totals.stream[0] = self.seed_of(key)
-
-    def seed_of(self, key: bytes) -> int:
-        return self.seed ^ int.from_bytes(blake2b(key, digest_size=8).digest() if key else b"")
-
-    def blank(self) -> bytes:
-        """The state before any trial."""
-        if self.fresh is None:
-            self.idle[Form()] = self.made(Form())
-            self.fresh = bytes(self.idle[Form()])
-        return self.fresh
-
-    def shelve(self) -> Shelf:
-        """The shelf, with the learner in use on it too. A key that has had no trial leaves no trace."""
-        if self.t:
-            self.shelf.put(self.key, bytes(self.now))
-        return self.shelf
-
-    def reload(self) -> None:
-        """After the shelf was written to from outside."""
-        self.idle[self.now.form] = self.now
-        self.take(self.key)
-
-    @contextmanager
-    def borrowed(self, state: bytes) -> Iterator[None]:
-        """Run on a copy of some state, which is then thrown away."""
-        own, self.now = self.now, self.instance(state)
-        try:
-            yield
-        finally:
-            self.idle[self.now.form], self.now = self.now, own
 
     def chosen(self, emit: Collection[str] | None, every: int = 1, top: int | None = None) -> Wanted:
         """The fields of an answer: those asked for, or the default."""
@@ -272,36 +172,3 @@ class Engine:
 
         with jit.scope(self.S):
             return [top(self.S, self.graph, self.learner.members()[heaviest(self.S, self.learner)], wanted.top)]
-
-    @contextmanager
-    def unnoticed(self, *, trial: bool) -> Iterator[None]:
-        """What runs in here sets no last values and, with `trial`, does not advance t."""
-        t, last = self.t, self.now.last
-        before = [array.copy() for array in last[:2]] if last else []
-        try:
-            yield
-        finally:
-            if trial:
-                self.now.totals.counts[TRIALS] = t
-            if self.now.last:
-                self.now.last.known[:], self.now.last.values[:] = before[0], self.widened(before[1])
-
-    def widen(self) -> None:
-        from pkcore.learning.widen import carry
-
-        old, new = self.now, self.made(self.now.form._replace(wide=True))
-        carry(self.origin, new.S, (old.learner, old.totals, old.last), (new.learner, new.totals, new.last))
-        self.now = new
-
-    def widened(self, array: Any) -> Any:
-        if not self.now.form.wide:
-            return array
-        from pkcore.learning.widen import widened
-
-        return widened(self.origin, self.S, array)
-
-    def converted(self, batch: Batch) -> Batch:
-        if not self.now.form.wide:
-            return batch
-        x, y, extra, said, values = map(self.widened, (batch.x, batch.y, batch.extra, batch.said, batch.memo.values))
-        return batch._replace(x=x, y=y, extra=extra, said=said, memo=batch.memo._replace(values=values))

@@ -9,7 +9,8 @@ import numpy as np
 
 from pkcore.errors import DataError, UsageError
 from pkcore.learning.answers import Answers, Wanted
-from pkcore.learning.engine import NO_KEY, Engine, Refusal
+from pkcore.learning.engine import Engine, Refusal
+from pkcore.learning.roster import NO_KEY
 from pkcore.learning.trials import Batch, row_of
 
 if TYPE_CHECKING:
@@ -62,7 +63,7 @@ class Sequencer:
             ends = sorted(ends + [i for i in range(1, len(numbers)) if numbers[i] <= numbers[i - 1]])
         ends.append(len(apart))
         while row < len(apart):
-            if numbers is not None and self.number is not None and numbers[row] <= self.number:
+            if numbers is not None and self.repeats(numbers[row]):
                 yield Duplicate(row)
                 row += 1
                 continue
@@ -72,6 +73,9 @@ class Sequencer:
                 if numbers is not None and not isinstance(piece, Refusal):
                     self.number = numbers[row - 1]
                 yield piece
+
+    def repeats(self, number: Any) -> bool:
+        return self.number is not None and number <= self.number
 
     def apart(self, trials: Trials) -> Any:
         """Which trials take more than one step."""

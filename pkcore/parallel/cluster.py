@@ -41,6 +41,9 @@ def connected(workers: int | None, scheduler: str | None) -> Iterator[Any]:
             raise UsageError(f"cannot join the scheduler {scheduler}: {error}") from None
         try:
             yield client
+        except KeyboardInterrupt:
+            logging.getLogger("asyncio").disabled = True  # which would report each task that is given up
+            raise
         except (KilledWorker, CancelledError) as error:
             raise PkError(f"the cluster has failed: {error}") from None
         except ModuleNotFoundError as error:

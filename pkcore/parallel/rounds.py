@@ -11,8 +11,8 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from pkcore.errors import DataError, UsageError
-from pkcore.learning.engine import NO_KEY
 from pkcore.learning.intake import pieces
+from pkcore.learning.roster import NO_KEY
 from pkcore.parallel.cluster import threads
 from pkcore.parallel.tasks import advance, job_of
 from pkcore.stream.lines import Lines

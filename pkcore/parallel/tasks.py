@@ -13,7 +13,7 @@ import msgspec
 
 from pkcore import build
 from pkcore.codec import decoded, encoded
-from pkcore.learning.engine import NO_KEY
+from pkcore.learning.roster import NO_KEY
 from pkcore.learning.shelf import Row, Shelf
 from pkcore.model import Model
 from pkcore.registry import load_file, registry

@@ -10,8 +10,8 @@ import numpy as np
 from pkcore import jit, limits
 from pkcore.errors import DataError, UsageError
 from pkcore.learning.answers import Wanted
-from pkcore.learning.engine import NO_KEY
 from pkcore.learning.keys import name_of
+from pkcore.learning.roster import NO_KEY
 from pkcore.learning.totals import Summary
 from pkcore.protocols import Array, Backend, Graph, Plan, Scalar, Weights
 from pkcore.report import charts
