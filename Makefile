@@ -29,4 +29,5 @@ $(BIN)/python:
 
 .venv/installed-%: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --editable '.$(if $(filter-out core,$*),[$*])'
+	$(BIN)/python -m compileall -q pkcore plugins
 	touch $@

@@ -76,7 +76,7 @@ def test_a_mix_of_two_learners(monkeypatch, backend, compiled):
         assert all_close(answer["weights"], shares, backend)
         heaviest = members[v.index(max(v))]
         assert answer["best"] == [arc.name for arc in heaviest.paths[heaviest.W.index(max(heaviest.W))]]
-    with pytest.raises(UsageError, match="no 'entropy'"):
+    with pytest.raises(UsageError, match="no entropy"):
         model.entropy()
 
 

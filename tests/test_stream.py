@@ -143,13 +143,13 @@ def test_bad_usage(pk, options, message):
 )
 def test_answers_do_not_depend_on_batches_or_on_the_compiler(pk, monkeypatch, setting):
     given = pk(f"simulate {setting.partition(' --backend')[0]} --trials 40").out.replace("}\n", "}\n{}\n", 3)
-    outputs = set()
+    outputs, emit = set(), EVERYTHING.removesuffix(",entropy" if setting.endswith("hedge") else "")  # a mix has none
     monkeypatch.setattr(jit, "PATIENCE", 200)  # so that "auto" changes over on the way
     for compiled, size in [("never", 2**20), ("never", 7), ("always", 2**20), ("always", 333), ("auto", 250)]:
         monkeypatch.setenv("PK_COMPILE", compiled)
         monkeypatch.setattr(jit, "warm", set())
         monkeypatch.setattr(lines, "CHUNK_BYTES", size)
-        outputs.add(pk(f"stream {setting} {EVERYTHING} --every 2", given))
+        outputs.add(pk(f"stream {setting} {emit} --every 2", given))
     assert len(outputs) == 1 and len(outputs.pop().answers) == 43
 
 
@@ -242,7 +242,8 @@ def test_the_examples_in_the_help_run(pk, tmp_path, command):
     assert examples
     for example in examples:
         script = f'set -o pipefail; pk() {{ {shlex.quote(sys.executable)} -m pkcore "$@"; }}; {example}'
-        assert subprocess.run(["bash", "-c", script], capture_output=True, check=True).stdout
+        printed = subprocess.run(["bash", "-c", script], capture_output=True, check=True).stdout
+        assert printed or (tmp_path / example.partition(" -o ")[2]).read_bytes()
 
 
 @pytest.mark.parametrize(

@@ -52,7 +52,7 @@ def graph(
       pk graph --graph grid:rows=2,cols=3
       pk graph -g links.csv --undirected --source oslo --sink rome --max-hops 4
       pk graph -g grid:rows=2,cols=2 --push --to dot
-      pk graph -g links.csv -o links.png
+      pk graph -g grid:rows=3,cols=3 -o grid.png
     """
     kind = (to or (output.suffix if output else "")).lstrip(".").lower()
     writer = None if kind in PICTURES else writer_of(to, output)
