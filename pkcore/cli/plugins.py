@@ -3,6 +3,7 @@
 import inspect
 import sys
 import textwrap
+from functools import partial
 from itertools import groupby
 from typing import Annotated, Literal
 
@@ -53,7 +54,8 @@ def list_plugins(
 
 
 def described(entry: Entry, whole: bool) -> str:
-    parameters, text = specs.parameters(factory := entry.load()), inspect.getdoc(factory) or ""
+    parameters = specs.parameters(factory := entry.load())
+    text = inspect.getdoc(factory.func if isinstance(factory, partial) else factory) or ""
     keys = ",".join(key if p.required else f"[{key}]" for key, p in parameters.items())
     lines = [text, *(f"{key}: {p}" for key, p in parameters.items())] if whole else [text.partition("\n")[0]]
     head = f"  {entry.name}{':' * bool(keys)}{keys}  ({entry.plugin.name})"
