@@ -3,6 +3,7 @@
 import doctest
 import os
 import re
+import runpy
 import subprocess
 import sys
 from pathlib import Path
@@ -36,3 +37,8 @@ def test_python(page):
 def test_docstrings(module):
     failed, attempted = doctest.testmod(module)
     assert attempted and not failed
+
+
+def test_the_page_on_commands_is_current():
+    page = runpy.run_path(str(ROOT / "docs/write_cli.py"))["page"]()
+    assert (ROOT / "docs/cli.md").read_text("utf-8") == page, "run `make docs`"
