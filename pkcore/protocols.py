@@ -148,8 +148,11 @@ class Plan(Protocol):
     def flows(self, S: Backend, W: Weights, out: Array) -> None:
         """How often a drawn path takes each edge, in expectation."""
 
-    def apportion(self, S: Backend, W: Weights, flows: Array) -> None:
-        """Turn the flows of a mix, in place, into each edge's share of its vertex's flow."""
+    def masses(self, S: Backend, W: Weights, share: Weight, out: Array) -> None:
+        """Add `share` times each edge's flow to `out`, as weights: even the rarest vertex has its own choices."""
+
+    def apportion(self, S: Backend, W: Weights, masses: Array, out: Array) -> None:
+        """From the masses of a mix, each edge's share of its vertex's flow."""
 
     def entropy(self, S: Backend, W: Weights, flows: Array) -> Scalar:
         """−Σ_P W_P ln W_P, from the flows of `W`."""
@@ -271,8 +274,8 @@ class Learner(Protocol):
 class PathLearner(Learner, Protocol):
     """A learner with members. Its paths, weights and marginals can be read."""
 
-    def share(self, S: Backend, i: int) -> Scalar:
-        """The probability of the i-th member."""
+    def share(self, S: Backend, i: int) -> Weight:
+        """The probability of the i-th member, as a weight."""
 
 
 class RegretLearner(Learner, Protocol):

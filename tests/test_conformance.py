@@ -38,7 +38,7 @@ class Sound(NamedTuple):
         return (self.W,)
 
     def share(self, S, i):
-        return S.number(1)
+        return S.one
 
 def learner(kind):
     fields = pkcore.Fields("loss", ("loss",), regret=False)
@@ -123,7 +123,7 @@ BROKEN = {
         "learners",
         """
         class Half(Sound):
-            def share(self, S, i): return S.number("1/2")
+            def share(self, S, i): return S.weight(S.number("1/2"))
         it = learner(Half)
         """,
         "P1–P4 hold",

@@ -27,7 +27,7 @@ class Mix(NamedTuple):
         losses = self.first.attempt(S, G, trial, prediction), self.second.attempt(S, G, trial, prediction)
         for i in range(2):
             self.staged[i] = S.times(self.v[i], S.exp(-losses[i]))
-        return self.share(S, 0) * losses[0] + self.share(S, 1) * losses[1]
+        return S.ratio(self.share(S, 0), S.one) * losses[0] + S.ratio(self.share(S, 1), S.one) * losses[1]
 
     def accept(self, S, G, trial):
         self.first.accept(S, G, trial)
@@ -42,7 +42,7 @@ class Mix(NamedTuple):
         return self.first.members() + self.second.members()
 
     def share(self, S, i):
-        return S.ratio(self.v[i], S.plus(self.v[0], self.v[1]))
+        return S.divide(self.v[i], S.plus(self.v[0], self.v[1]))
 
 
 def mix(graph, S):

@@ -256,3 +256,24 @@ def test_a_mix_leaves_estimates_to_its_first_learner_until_full_feedback_comes()
     for model in (mixed, first):
         model.learn(loss=loss)
     assert mixed.marginals() != pytest.approx(first.marginals())
+
+
+@pytest.mark.parametrize("backend", ["float", "log"])
+@pytest.mark.parametrize("graph", ["regex:a + b (c + d)", "regex:a + b (c + d) e*", "edges", "edges and a loop"])
+def test_a_mix_weighs_the_choices_of_a_vertex_that_hardly_any_path_reaches(graph, backend):
+    edges = [("s", "t", "a"), ("s", "u", "b"), ("u", "t", "c"), ("u", "t", "d")] + [("u", "u", "e")] * ("loop" in graph)
+    graph, rare = pkcore.graph(graph if "regex" in graph else edges), {"a": 0, "b": 5000, "c": 1, "d": 0, "e": 1}
+
+    def mixed(graph, S):
+        learners = [hedge(graph, S, eta=Fraction(eta))[0] for eta in (1, 2)]
+        return pkcore.mix(S, learners, partial(hedge, eta=Fraction(1))), FIELDS
+
+    weights = Model(graph, mixed, backend=backend).learn(loss={name: rare[name] for name in graph.inputs})["weights"]
+    assert weights["b"] == 0 and weights["d"] / weights["c"] == pytest.approx(math.e, rel=1e-11)  # the slower learner's
+
+
+def test_a_long_stream_costs_the_tuned_sums_no_digits():
+    """The two paths tie in decimals. A plain sum of 0.1s would part them by far more than one rounding."""
+    model = Model("regex:a b + c", "hedge:discount=1")
+    model.learn_many(loss=np.tile([0.1, 0.2, 0.3], (3000, 1)))
+    assert model.weights()["c"] == pytest.approx(0.5, abs=1e-9)

@@ -439,11 +439,9 @@ def test_memory_is_flat():
     assert len(growth) == 4 and max(growth) < 1000, blocks
 
 
-def test_a_mix_is_measured_by_its_flows():
-    """The edge c has a flow of 10⁻⁴ after trial 2, and of 10⁻¹³ after trial 16."""
+def test_a_mix_is_measured_even_where_hardly_any_path_goes():
+    """The edge c has a flow of 10⁻¹³ after trial 16."""
     trials, model = [{"loss": [0, 900, 0.5, 0.25]}, {"loss": [0.1, 900, 0, 0.25]}] * 8, Model("regex:a+b(c+d)", "hedge")
     answers = [model.learn(**trial) for trial in trials]
     answers[15]["weights"]["c"] *= 1 + 1e-6
-    assert verify("regex:a+b(c+d)", "hedge", trials, answers, checks=["digits"])
-    answers[1]["weights"]["c"] *= 1 + 1e-6
-    assert verify("regex:a+b(c+d)", "hedge", trials, answers)["digits"].at[2:] == (2, None, "weights[c]")
+    assert verify("regex:a+b(c+d)", "hedge", trials, answers)["digits"].at[2:] == (16, None, "weights[c]")

@@ -7,7 +7,7 @@ import numpy as np
 from pkcore.arrays import transient
 from pkcore.digraphs.cycles import Cycles, push_pairs
 from pkcore.digraphs.scaled import solved_by_scaling
-from pkcore.digraphs.sweeps import Sums, flow, kernels, push
+from pkcore.digraphs.sweeps import Sums, flow, forward, kernels, push
 from pkcore.digraphs.walks import erase, walk
 from pkcore.plans import check_normaliser, load, spread
 from pkcore.protocols import Array, Backend, Factors, Scalar, Semiring, Weight
@@ -56,10 +56,21 @@ def stage(S: Backend, G: "DigraphPlan", W: DigraphWeights) -> None:
     W.flags[CUT_OFF] = not regular
 
 
-def heaviest(R: Any, G: "DigraphPlan", W: DigraphWeights) -> Sums:
+def swept(R: Any, G: "DigraphPlan", W: DigraphWeights) -> Sums:
+    """The weights in force, summed again in any semiring, in the spare arrays."""
     sums = Sums(side(W, False).B, W.prior, W.spare.K, W.spare.lu, W.spare.scratch)
     kernels(R, G, G.cycles, sums)
     return sums
+
+
+def unpushed(S: Backend, G: "DigraphPlan", C: Cycles | None, W: DigraphWeights) -> Sums:
+    """The side in force, with its `lu` in weights. This leaves `W.spare.K` zero."""
+    if C is not None:
+        swept(S, G, W)
+    for u in range(len(W.spare.K)):
+        W.spare.K[u] = S.zero
+    sums = side(W, False)
+    return Sums(sums.B, sums.prior, sums.K, W.spare.lu, sums.scratch)
 
 
 class DigraphPlan(NamedTuple):
@@ -126,15 +137,18 @@ class DigraphPlan(NamedTuple):
             for e in range(self.first[u], self.first[u + 1]):
                 out[e] = push(S, self, sums, u, e) if regular else W.kept[e]
 
-    def apportion(self, S: Backend, W: DigraphWeights, flows: Array) -> None:
-        one = S.ratio(S.one, S.one)
+    def masses(self, S: Backend, W: DigraphWeights, share: Weight, out: Array) -> None:
+        sums, F = unpushed(S, self, self.cycles, W), W.spare.K
+        F[self.source] = S.divide(share, sums.K[self.source])
+        forward(S, self, self.cycles, sums, F, out)
+
+    def apportion(self, S: Backend, W: DigraphWeights, masses: Array, out: Array) -> None:
         for u in range(1, len(self.place)):
-            shares = flows[self.first[u] : self.first[u + 1]]
-            total = one - one
-            for m_e in shares:
-                total += m_e
-            for i in range(len(shares)):
-                shares[i] = shares[i] / total if total else one / len(shares)
+            start, end, total = self.first[u], self.first[u + 1], S.zero
+            for e in range(start, end):
+                total = S.plus(total, masses[e])
+            for e in range(start, end):
+                out[e] = S.ratio(masses[e], total) if S.regular(total) else S.ratio(S.one, S.one) / int(end - start)
 
     def entropy(self, S: Backend, W: DigraphWeights, flows: Array) -> Scalar:
         sums, total = side(W, False), S.ln(S.one)
@@ -151,4 +165,4 @@ class DigraphPlan(NamedTuple):
         return erase(self, W.seen, self.source, path, out)
 
     def best(self, R: Any, W: DigraphWeights, out: Array) -> int:
-        return walk(R, self, heaviest(R, self, W), self.source, None, out)
+        return walk(R, self, swept(R, self, W), self.source, None, out)

@@ -100,3 +100,15 @@ def flow(
                 m[e] = m_e
     visits[0] = zero
     return total
+
+
+def forward(R: Semiring, G: DigraphPlan, C: Cycles | None, sums: Sums, F: Array, m: Array) -> None:
+    """Add F_u·a_e·K_v to m_e. F_u is the weight of the walks that start at u, and becomes that of all that reach u."""
+    for u in range(len(F) - 1, 0, -1):
+        if C is not None and C.closes[u]:
+            solve(R, C, sums.lu, u, F, True)
+        for e in range(G.first[u], G.first[u + 1]):
+            through = R.times(F[u], weight(R, G, sums, e))
+            m[e] = R.plus(m[e], R.times(through, sums.K[G.head[e]]))
+            if C is None or G.head[e] < C.base[u]:
+                F[G.head[e]] = R.plus(F[G.head[e]], through)

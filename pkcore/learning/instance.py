@@ -41,7 +41,8 @@ class Instance:
             self.totals = no_totals(S, len(graph.inputs) * tallied)
             self.last = no_last_values(S, len(graph.inputs), self.fields) if last else None
             flow, scratch = np.zeros((2, len(self.graph.labels)), S.scalar_dtype)
-            self.reader = Reader(Heaviest(S, S.zero, S.one), self.graph.labels, self.graph.longest, flow, scratch)
+            room = flow, scratch, np.zeros(len(flow), S.dtype)
+            self.reader = Reader(Heaviest(S, S.zero, S.one), self.graph.labels, self.graph.longest, *room)
 
     def grow(self) -> None:
         self.learner, self.form = self.learner.grown(), self.form._replace(growths=self.form.growths + 1)

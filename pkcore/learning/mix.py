@@ -5,21 +5,23 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pkcore import jit
+from pkcore import Weight, jit
 from pkcore.arrays import transient
 from pkcore.digraphs.digraph import Digraph
 from pkcore.digraphs.network import Edge, Network
 from pkcore.errors import UsageError
 from pkcore.learning.instance import Factory
-from pkcore.learning.readouts import flows, marginals
+from pkcore.learning.readouts import masses
 from pkcore.learning.trials import ESTIMATES, Memo, Trial, remembered
 from pkcore.protocols import Array, Backend, Learner, Loss, Plan, Scalar, Weights
 
 
-@transient("weights", "choice", "losses", "predictions", "flow")
+@transient("weights", "choice", "losses", "predictions", "unread")
 class Mix(NamedTuple):
     learners: tuple[Any, ...]
     meta: Any
+    masses: Array
+    """The learners' shares as weights, which cannot underflow."""
     shares: Array
     anchored: Array
     """Whether `anchor` has done its work, and whether it will have if the last attempt is accepted."""
@@ -30,7 +32,8 @@ class Mix(NamedTuple):
     """The members of all the learners, in one tuple."""
     losses: Array
     predictions: Array
-    flow: Array
+    unread: Array
+    """For the meta learner's prediction."""
 
     def attempt(self, S: Backend, G: Plan, trial: Trial, prediction: Array) -> Scalar:
         for k in range(1 if estimates(trial) else len(self.learners)):
@@ -41,7 +44,7 @@ class Mix(NamedTuple):
             prediction[j] = remembered(trial, average(self.shares, self.predictions[:, j]))
         loss = scored(S, self, self.loss, trial, prediction)
         if trial.feedback and any_loss(self):
-            self.meta.attempt(S, self.choice, of_meta(self, trial), self.flow[1])
+            self.meta.attempt(S, self.choice, of_meta(self, trial), self.unread)
         return loss
 
     def accept(self, S: Backend, G: Plan, trial: Trial) -> None:
@@ -49,7 +52,8 @@ class Mix(NamedTuple):
             self.learners[k].accept(S, G, trial)
         if estimates(trial):
             for k in range(len(self.shares)):
-                self.shares[k] = S.ratio(S.zero if k else S.one, S.one)
+                self.masses[k] = S.zero if k else S.one
+                self.shares[k] = S.ratio(self.masses[k], S.one)
         elif any_loss(self):
             self.meta.accept(S, self.choice, of_meta(self, trial))
             self.anchored[0] = self.anchored[1]
@@ -61,9 +65,9 @@ class Mix(NamedTuple):
     def members(self) -> tuple[Weights, ...]:
         return self.weights
 
-    def share(self, S: Backend, i: int) -> Scalar:
+    def share(self, S: Backend, i: int) -> Weight:
         each = len(self.weights) // len(self.learners)
-        return self.shares[i // each] * self.learners[i // each].share(S, i % each)
+        return S.times(self.masses[i // each], self.learners[i // each].share(S, i % each))
 
     def grown(self) -> "Mix":
         learners = tuple(learner.grown() for learner in self.learners)
@@ -138,8 +142,9 @@ def anchor(S: Backend, self: Mix, trial: Trial, slope: Scalar) -> None:
 
 
 def weigh(S: Backend, self: Mix) -> None:
-    flows(S, self.choice, self.meta, self.flow[0], self.flow[1])
-    marginals(S, self.choice, self.flow[0], self.shares)
+    masses(S, self.choice, self.meta, self.masses)  # parallel edges keep their order
+    for k in range(len(self.shares)):
+        self.shares[k] = S.ratio(self.masses[k], S.one)
 
 
 def members_of(learners: Sequence[Learner]) -> tuple[Weights, ...]:
@@ -158,12 +163,9 @@ def mix(S: Backend, learners: Sequence[Learner], meta: Factory, loss: Loss | Non
         raise UsageError("a mix needs one or more learners, all of the same classes")
     k, zero = len(learners), S.number(0)
     choice = Digraph(Network.of(Edge("s", "t", str(i)) for i in range(k)).between(None, None))
-    shares, losses, predictions, flow = (
-        np.full(shape, zero, S.scalar_dtype) for shape in (k, k, (k, symbols or 1), (2, k))
-    )
-    anchored, weights = np.zeros(2, bool), members_of(learners)
-    made = Mix(
-        tuple(learners), meta(choice, S)[0], shares, anchored, loss, choice.plan, weights, losses, predictions, flow
-    )
+    shares, losses, unread = np.full((3, k), zero, S.scalar_dtype)
+    state = np.full(k, S.one, S.dtype), shares, np.zeros(2, bool)
+    room = losses, np.full((k, symbols or 1), zero, S.scalar_dtype), unread
+    made = Mix(tuple(learners), meta(choice, S)[0], *state, loss, choice.plan, members_of(learners), *room)
     weigh(S, made)
     return made

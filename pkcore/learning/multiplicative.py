@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from pkcore.learning.trials import Trial, remembered
-from pkcore.protocols import Array, Backend, Graph, Plan, Scalar, Update, Weights
+from pkcore.protocols import Array, Backend, Graph, Plan, Scalar, Update, Weight, Weights
 
 
 class Multiplicative(NamedTuple):
@@ -30,8 +30,8 @@ class Multiplicative(NamedTuple):
     def members(self) -> tuple[Weights]:
         return (self.W,)
 
-    def share(self, S: Backend, i: int) -> Scalar:
-        return S.ratio(S.one, S.one)
+    def share(self, S: Backend, i: int) -> Weight:
+        return S.one
 
 
 def multiplicative(graph: Graph, S: Backend, update: Update) -> Multiplicative:

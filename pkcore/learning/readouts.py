@@ -6,7 +6,7 @@ import numpy as np
 
 from pkcore.chance import fork, uniform
 from pkcore.jit import separable
-from pkcore.protocols import Array, Backend, PathLearner, Plan
+from pkcore.protocols import Array, Backend, PathLearner, Plan, Scalar
 
 
 class Paths(NamedTuple):
@@ -41,6 +41,7 @@ class Reader(NamedTuple):
     longest: int
     flow: Array
     scratch: Array
+    masses: Array
 
 
 def room(reader: Reader, paths: Paths, i: int) -> bool:
@@ -62,25 +63,29 @@ def read_before(
 
 @separable
 def read_after(S: Backend, G: Plan, learner: PathLearner, reader: Reader, out: Columns, i: int) -> None:
-    if len(out.marginals) or len(out.entropy) or (len(out.weights) and len(learner.members()) > 1):
+    if len(out.marginals) or len(out.entropy):
         flows(S, G, learner, reader.flow, reader.scratch)
     if len(out.marginals):
         marginals(S, G, reader.flow, out.marginals[i])
     if len(out.entropy):
         out.entropy[i] = G.entropy(S, learner.members()[0], reader.flow)
     if len(out.weights):
-        weights(S, G, learner, reader.flow, reader.labels, out.weights[i])
+        weights(S, G, learner, reader, out.weights[i])
     if len(out.best.ends):
         edges, ends = out.best
         ends[i + 1] = ends[i] + best(S, reader.heaviest, G, learner, edges[ends[i] :])
 
 
+def chance(S: Backend, learner: PathLearner, i: int) -> Scalar:
+    return S.ratio(learner.share(S, i), S.one)
+
+
 def draw(S: Backend, G: Plan, learner: PathLearner, stream: np.uint64, out: Array) -> int:
     members, chosen, left = learner.members(), 0, uniform(stream, 0)
     for i in range(len(members)):
-        if left >= 0 and learner.share(S, i) > 0:
+        if left >= 0 and chance(S, learner, i) > 0:
             chosen = i
-            left -= float(learner.share(S, i))
+            left -= float(chance(S, learner, i))
     return G.draw(S, members[chosen], fork(stream, 1), out)
 
 
@@ -92,7 +97,7 @@ def heaviest(S: Backend, learner: PathLearner) -> int:
     """The member with the largest share. Of those that only rounding may have parted, the first."""
     found = 0
     for i in range(1, len(learner.members())):
-        if float(learner.share(S, i)) > float(learner.share(S, found)) + 2.0**-30:
+        if float(chance(S, learner, i)) > float(chance(S, learner, found)) + 2.0**-30:
             found = i
     return found
 
@@ -101,7 +106,7 @@ def flows(S: Backend, G: Plan, learner: PathLearner, out: Array, scratch: Array)
     members = learner.members()
     for i in range(len(members)):
         G.flows(S, members[i], scratch)
-        share = learner.share(S, i)
+        share = chance(S, learner, i)
         for e in range(len(out)):
             out[e] = share * scratch[e] if i == 0 else out[e] + share * scratch[e]
 
@@ -114,13 +119,23 @@ def marginals(S: Backend, G: Plan, flow: Array, out: Array) -> None:
             out[G.reads[e]] += flow[e]
 
 
-def weights(S: Backend, G: Plan, learner: PathLearner, flow: Array, labels: Array, out: Array) -> None:
-    """By name. A mix needs its flows in `flow`; either way, that array is overwritten."""
+def masses(S: Backend, G: Plan, learner: PathLearner, out: Array) -> None:
+    """The flows, as weights."""
     members = learner.members()
+    for e in range(len(out)):
+        out[e] = S.zero
+    for i in range(len(members)):
+        G.masses(S, members[i], learner.share(S, i), out)
+
+
+def weights(S: Backend, G: Plan, learner: PathLearner, reader: Reader, out: Array) -> None:
+    """By name."""
+    members, flow, labels = learner.members(), reader.flow, reader.labels
     if len(members) == 1:
         G.pushed(S, members[0], flow)
     else:
-        G.apportion(S, members[0], flow)
+        masses(S, G, learner, reader.masses)
+        G.apportion(S, members[0], reader.masses, flow)
     for k in range(len(out)):
         out[k] = S.ratio(S.zero, S.one)
     for e in range(len(flow)):

@@ -14,7 +14,7 @@ from pkcore.errors import UsageError
 from pkcore.learning.paths import EVERY_INPUT, Paths
 from pkcore.learning.totals import Tally, add, tally
 from pkcore.learning.trials import Fields, Trial, remembered
-from pkcore.protocols import Array, Backend, Graph, Plan, Scalar, Weights
+from pkcore.protocols import Array, Backend, Graph, Plan, Scalar, Weight, Weights
 from pkcore.specs import parameters
 
 
@@ -143,8 +143,8 @@ class Single(NamedTuple):
     def members(self) -> tuple[Weights]:
         return (self.W,)
 
-    def share(self, S: Backend, i: int) -> Scalar:
-        return S.ratio(S.one, S.one)
+    def share(self, S: Backend, i: int) -> Weight:
+        return S.one
 
 
 @transient("step")
@@ -189,8 +189,8 @@ class Ruled(NamedTuple):
     def members(self) -> tuple[Weights]:
         return (self.W,)
 
-    def share(self, S: Backend, i: int) -> Scalar:
-        return S.ratio(S.one, S.one)
+    def share(self, S: Backend, i: int) -> Weight:
+        return S.one
 
     def separately(self, readout: Callable[..., Any], *args: Any) -> Any:
         """See `jit.separable`."""

@@ -11,6 +11,7 @@ from pkcore import jit, limits
 from pkcore.errors import DataError, UsageError
 from pkcore.learning.answers import Wanted
 from pkcore.learning.keys import name_of
+from pkcore.learning.readouts import chance
 from pkcore.learning.roster import NO_KEY
 from pkcore.learning.totals import Summary
 from pkcore.protocols import Array, Backend, Graph, Plan, Scalar, Weights
@@ -79,7 +80,7 @@ def of_track(report: Report, track: Track) -> Section:
         panels.append(drawing(sketch, report.edges))
     title = f"Key {legible(track.key.decode(), 80)}" if track.key else "Without a key"
     with jit.scope(engine.S):
-        shares = [plain(engine.learner.share(engine.S, i)) for i in range(len(engine.learner.members()))]
+        shares = [plain(chance(engine.S, engine.learner, i)) for i in range(len(engine.learner.members()))]
     heading = "Heaviest paths" + (f" of one member, which has {max(shares):.0%} of the mix" if shares[1:] else "")
     return Section(title, legible(about), known, panels, heading, list(heaviest_paths(track, report.top)))
 

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pkcore.digraphs.plan import DigraphPlan, DigraphWeights, heaviest, side, stage
-from pkcore.digraphs.sweeps import Sums, flow, kernels
+from pkcore.digraphs.plan import DigraphPlan, DigraphWeights, side, stage, swept, unpushed
+from pkcore.digraphs.sweeps import Sums, flow, forward, kernels
 from pkcore.digraphs.walks import erase, walk
 from pkcore.protocols import Array, Backend, Scalar, Semiring
 
@@ -62,7 +62,7 @@ def commit_in(S: Backend, C: Components | None, W: DigraphWeights) -> None:
 
 def heaviest_in(R: Any, C: Components | None, W: DigraphWeights, K: Array) -> None:
     if C is not None:
-        report(C, heaviest(R, C.G, W).K, K)
+        report(C, swept(R, C.G, W).K, K)
 
 
 def values_in(C: Components | None, W: DigraphWeights, x: Array) -> None:
@@ -95,9 +95,18 @@ def pushed_in(S: Backend, C: Components | None, W: DigraphWeights, out: Array) -
         C.G.pushed(S, W, out[C.offset :])
 
 
-def apportion_in(S: Backend, C: Components | None, W: DigraphWeights, flows: Array) -> None:
+def masses_in(S: Backend, C: Components | None, W: DigraphWeights, nodes: Array, out: Array) -> None:
     if C is not None:
-        C.G.apportion(S, W, flows[C.offset :])
+        sums, F = unpushed(S, C.G, C.G.cycles, W), W.spare.K
+        for c in range(len(C.nodes)):
+            if S.regular(sums.K[C.parts[c, 0]]):
+                F[C.parts[c, 0]] = S.divide(nodes[C.nodes[c]], sums.K[C.parts[c, 0]])
+        forward(S, C.G, C.G.cycles, sums, F, out[C.offset :])
+
+
+def apportion_in(S: Backend, C: Components | None, W: DigraphWeights, masses: Array, out: Array) -> None:
+    if C is not None:
+        C.G.apportion(S, W, masses[C.offset :], out[C.offset :])
 
 
 def entropy_in(S: Backend, C: Components | None, W: DigraphWeights, flows: Array) -> Scalar:

@@ -16,13 +16,14 @@ from pkcore.trees.components import (
     expect_in,
     flows_in,
     heaviest_in,
+    masses_in,
     pushed_in,
     solve_in,
     stage_in,
     values_in,
 )
 from pkcore.trees.expression import COMPONENT, COPIES, LEAF, STAR, UNION
-from pkcore.trees.sweeps import Sums, kernel, kernels, push_down, relevant, term, turns
+from pkcore.trees.sweeps import Sums, copies, kernel, kernels, odds, push_down, relevant, term, turns
 from pkcore.trees.traverse import traverse
 
 SIDE, STALE_NODES, STALE_INPUTS, CUT_OFF, INNER = range(5)
@@ -188,13 +189,23 @@ class TreePlan(NamedTuple):
         push_down(S, self, out)
         pushed_in(S, self.components, W.inner, out)
 
-    def apportion(self, S: Backend, W: TreeWeights, flows: Array) -> None:
-        for v in range(len(self.kind) - 1, 0, -1):
+    def masses(self, S: Backend, W: TreeWeights, share: Weight, out: Array) -> None:
+        sums, m, one = side(W, False), W.spare.K, S.ratio(S.one, S.one)
+        m[0], out[0] = share, S.plus(out[0], share)
+        for v in range(1, len(self.kind)):
+            above, below = odds(S, self, sums, v)
+            m[v] = S.times(S.times(m[self.owner[v]], S.weight(one * copies(self, v))), S.divide(above, below))
+            out[v] = S.plus(out[v], m[v])
+        masses_in(S, self.components, W.inner, m, out)
+
+    def apportion(self, S: Backend, W: TreeWeights, masses: Array, out: Array) -> None:
+        for v in range(1, len(self.kind)):
             parent = self.parent[v]
             siblings = int(self.first[parent + 1] - self.first[parent])
-            flows[v] = flows[v] / flows[parent] if flows[parent] else S.ratio(S.one, S.one) / siblings
-        push_down(S, self, flows)
-        apportion_in(S, self.components, W.inner, flows)
+            reached = S.regular(masses[parent])
+            out[v] = S.ratio(masses[v], masses[parent]) if reached else S.ratio(S.one, S.one) / siblings
+        push_down(S, self, out)
+        apportion_in(S, self.components, W.inner, masses, out)
 
     def entropy(self, S: Backend, W: TreeWeights, flows: Array) -> Scalar:
         """The sum, over every choice that Traverse makes, of −ln of its probability."""

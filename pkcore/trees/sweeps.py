@@ -25,7 +25,7 @@ def term(R: Semiring, sums: Sums, v: int) -> Weight:
 
 
 def kernel(R: Semiring, G: TreePlan, sums: Sums, v: int) -> Weight:
-    """K^H from the kernels of H's children: (4.1) and, with the priors, (C.10)."""
+    """K^H from the kernels of H's children: section 4.1 and, with the priors, (C.10)."""
     kind = G.kind[v]
     if kind == LEAF:
         return sums.B[G.reads[v]]
@@ -62,17 +62,26 @@ def repeated(R: Semiring, K: Weight, n: int, multiply: bool) -> Weight:
     return total
 
 
+def odds(S: Backend, G: TreePlan, sums: Sums, v: int) -> tuple[Weight, Weight]:
+    """How often Traverse enters v for each time that it enters a copy of v's owner, as a fraction."""
+    kind, K = G.kind[G.owner[v]], sums.K[G.owner[v]]
+    if not S.regular(K):
+        return S.zero, S.one
+    if kind == UNION:
+        return term(S, sums, v), K  # μ, as in (C.11)
+    if kind == STAR:
+        return S.times(term(S, sums, v), K), S.one  # μ/(1 − μ), with (C.12)
+    return S.one, S.one
+
+
+def copies(G: TreePlan, v: int) -> int:
+    return int(G.value[G.owner[v]]) if G.kind[G.owner[v]] == POWER else 1
+
+
 def turns(S: Backend, G: TreePlan, sums: Sums, v: int) -> Scalar:
     """How often Traverse enters v for each time that it enters v's owner, in expectation."""
-    owner = G.owner[v]
-    kind, K = G.kind[owner], sums.K[owner]
-    if not S.regular(K):
-        return S.ratio(S.zero, S.one)
-    if kind == UNION:
-        return S.ratio(term(S, sums, v), K)  # μ, as in (C.11)
-    if kind == STAR:
-        return S.ratio(S.times(term(S, sums, v), K), S.one)  # μ/(1 − μ), with (C.12)
-    return S.ratio(S.one, S.one) * (int(G.value[owner]) if kind == POWER else 1)
+    above, below = odds(S, G, sums, v)
+    return S.ratio(above, below) if G.kind[G.owner[v]] != POWER else S.ratio(above, below) * copies(G, v)
 
 
 def push_down(S: Backend, G: TreePlan, w: Array) -> None:

@@ -2,20 +2,15 @@
 
 import math
 import sys
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
-from functools import cache, partial
 from numbers import Rational
 from typing import Any
 
-import numpy as np
 from flint import arb, fmpq
 
-from pkcore import jit
 from pkcore.errors import DataError
-from pkcore.learning.readouts import flows
 from pkcore.learning.trials import Fields
-from pkcore.model import Model
 from pkcore.numbers.balls import Ball, Undecided
 from pkcore.numbers.literals import DECIMAL, rational
 from pkcore.numbers.mpfr import plain
@@ -25,8 +20,6 @@ from pkcore.verification.job import Answer, Job
 NUMERIC = ("prediction", "loss", "weights", "marginals", "top", "entropy")
 CANCELLED = 1e-4
 """A sum that cancels to less than this share of its terms is measured against that share."""
-RARE = 1e-9
-"""A mix's flows are sums of doubles, not of weights. One that is smaller than this is measured against this."""
 ZERO = arb(0)
 
 
@@ -96,8 +89,6 @@ class Meter(Errors):
         self.fields: Fields = job.template.engine.fields
         self.source, self.seen = source, 0
         self.tiny = arb(sys.float_info.min if job.template.engine.origin.scalar_dtype is not object else 0)
-        self.mixed = bool(self.tiny > 0) and len(job.template.engine.learner.members()) > 1
-        self.flows: Callable[[], dict[str, Any]] = dict
         self.gain = self.outcome = self.loss = ZERO
 
     def floors(self, trial: Mapping[str, Any], true: Answer) -> dict[str, Any]:
@@ -117,9 +108,9 @@ class Meter(Errors):
             size = max([size, *(abs(enclosed(x).mid()) for x in values(trial.get("x", ())))])
         return {"prediction": size, "loss": self.loss.max(size * loss.sqrt().max(CANCELLED * size)), "entropy": 1}
 
-    def compare(self, place: Place, trial: Mapping[str, Any], given: Answer, true: Answer, truth: Model) -> None:
+    def compare(self, place: Place, trial: Mapping[str, Any], given: Answer, true: Answer) -> None:
         """Raises `Undecided` if the true values are not known well enough, and `Wrong` if the two differ in shape."""
-        floors, self.flows = None, cache(partial(flows_of, truth))
+        floors = None
         for field in NUMERIC:
             if (field in given) != (field in true):
                 raise Wrong(place, f"the answer {'lacks' if field in true else 'should not have'} {field}")
@@ -132,7 +123,6 @@ class Meter(Errors):
                 self.count += 1
                 continue
             floor = self.tiny.max(CANCELLED * arb(floors.get(field, 0)))
-            floor = arb(RARE) if self.mixed and field in ("weights", "marginals") else floor
             try:
                 for label, a, b in paired(field, given[field], true[field]):
                     if b is not None:
@@ -148,24 +138,12 @@ class Meter(Errors):
         size, gap = abs(true).max(floor), abs(given - true)
         if gap <= self.error * size:
             return
-        if self.mixed and field == "weights" and true.mid() > 0:  # it is the edge's flow over its vertex's
-            if not (flow := enclosed(self.flows().get(label, 1)).mid()) > 0:
-                return
-            size = size.max(RARE * true.mid() / flow)
         if not true.rad() <= self.unit * size:
             raise Undecided("the enclosures have grown too wide")
         name = field if label is None else f"{field}[{label}]"
         if self.note(gap / size, place := place._replace(field=name)):
             n = max(15, 3 - math.floor(float(self.tolerance.log_base(10))))
             self.first = Wrong(place, f"{shown(given, n)}, but {self.source} is {shown(true, n)}")
-
-
-def flows_of(model: Model) -> dict[str, Any]:
-    S, graph = model.engine.S, model.engine.graph
-    flow, scratch = np.zeros((2, len(graph.labels)), S.scalar_dtype)
-    with jit.scope(S):
-        flows(S, graph.plan, model.engine.learner, flow, scratch)
-    return {graph.edges[k]: m for k, m in zip(graph.labels.tolist(), flow, strict=True) if k >= 0}
 
 
 def values(row: Any) -> Iterable[Any]:

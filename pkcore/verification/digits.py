@@ -125,7 +125,7 @@ class Replay:
         raise answer if isinstance(answer, Undecided) else Undecided(str(answer))
 
     def compare(self, entry: Entry, place: Place, own: Answer, given: Answer, true: Answer) -> None:
-        self.meter.compare(place, entry.trial, given, true, self.truth)
+        self.meter.compare(place, entry.trial, given, true)
         self.routes.after(place, given, true)
 
     def check_refusal(self, entry: Entry, place: Place, error: DataError) -> None:
@@ -175,7 +175,7 @@ class Stepwise(Replay):
 
     def compare(self, entry: Entry, place: Place, own: Answer, given: Answer, true: Answer) -> None:
         try:
-            self.apart.compare(place, entry.trial, self.true(self.rough, entry, place), true, self.truth)
+            self.apart.compare(place, entry.trial, self.true(self.rough, entry, place), true)
         except Wrong as wrong:
             self.apart.first = wrong
         if self.apart.first:
@@ -183,7 +183,7 @@ class Stepwise(Replay):
         super().compare(entry, place, own, given, true)
         if isinstance(self.step, dict):
             with suppress(Undecided):
-                self.local.compare(place, entry.trial, own, self.step, self.stepper.model)
+                self.local.compare(place, entry.trial, own, self.step)
                 self.steps += self.trials >= self.certified
         if self.local.first:
             raise self.local.first

@@ -68,7 +68,7 @@ def compared(job: Job, plan: Enumerated, backend: str, until: Place | None) -> t
             try:
                 if isinstance(true := job.tried(model, entry, fields), DataError):
                     raise Wrong(entry.place(answer["t"]), f"with one weight per path, {true}")
-                meter.compare(entry.place(answer["t"]), entry.trial, answer, true, model)
+                meter.compare(entry.place(answer["t"]), entry.trial, answer, true)
             except Wrong as error:
                 wrong = error
                 break

@@ -92,13 +92,17 @@ class Enumerated:
 
     def pushed(self, S: Backend, W: PathWeights, out: Array) -> None:
         self.flows(S, W, out)
-        self.apportion(S, W, out)
+        self.apportion(S, W, out.copy(), out)
 
-    def apportion(self, S: Backend, W: PathWeights, flows: Array) -> None:
+    def masses(self, S: Backend, W: PathWeights, share: Weight, out: Array) -> None:
+        self.flows(S, W, flows := np.empty_like(out))
+        out += flows * share
+
+    def apportion(self, S: Backend, W: PathWeights, masses: Array, flows: Array) -> None:
         """The chance of each edge, given that a path gets to its tail; None where no path does."""
-        digraph, size = self.graph, 0
+        digraph, size, flows[:] = self.graph, 0, masses
         if isinstance(self.graph, Tree):
-            G, m, digraph, size = self.graph.plan, flows.copy(), self.graph.inner, len(self.graph.plan.kind)
+            G, m, digraph, size = self.graph.plan, masses, self.graph.inner, len(self.graph.plan.kind)
             flows[0] = S.one
             for v, above in enumerate(G.parent.tolist()[1:], 1):
                 kind, reached = G.kind[above], m[above] and flows[above] is not None

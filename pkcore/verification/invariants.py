@@ -12,6 +12,7 @@ import numpy as np
 
 from pkcore import jit
 from pkcore.digraphs.digraph import Digraph
+from pkcore.learning.readouts import chance
 from pkcore.numbers.intervals import Intervals
 from pkcore.protocols import Array, Backend, Plan, Weight, Weights
 from pkcore.trees.expression import COMPONENT, CONCAT, COPIES, LEAF, POWER, STAR, UNION
@@ -39,7 +40,7 @@ def invariants(job: Job) -> Iterator[Finding]:
             probe, members = probe if probe.S is S else Probe(S, engine.graph), engine.learner.members()
             with jit.scope(S):
                 if len(members) > 1:
-                    total = sum(engine.learner.share(S, i) for i in range(len(members)))
+                    total = sum(chance(S, engine.learner, i) for i in range(len(members)))
                     hold(errors, place, exact, "P3", "the shares of the mix add up to", total)
                 for i, W in enumerate(members):
                     side = int(W.flags[0]), repr(engine.graph.plan.total(S, W)) * (S.dtype is not object)

@@ -20,6 +20,7 @@ from pkcore import (
     Tally,
     Trial,
     UsageError,
+    Weight,
     Weights,
     add,
     evaluate,
@@ -66,8 +67,8 @@ class AdaHedge(NamedTuple):
     def members(self) -> tuple[Weights]:
         return (self.W,)
 
-    def share(self, S: Backend, i: int) -> Scalar:
-        return S.ratio(S.one, S.one)
+    def share(self, S: Backend, i: int) -> Weight:
+        return S.one
 
 
 def reweigh(S: Backend, G: Plan, W: Weights, trial: Trial, eta: Scalar, L: Array) -> None:

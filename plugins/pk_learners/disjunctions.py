@@ -76,8 +76,8 @@ class Disjunction(NamedTuple):
     def members(self) -> tuple[Weights]:
         return (self.W,)
 
-    def share(self, S: Backend, i: int) -> Scalar:
-        return S.ratio(S.one, S.one)
+    def share(self, S: Backend, i: int) -> Weight:
+        return S.one
 
 
 class Majority(NamedTuple):

@@ -75,8 +75,8 @@ class TunedEG(NamedTuple):
     def members(self) -> tuple[Weights]:
         return (self.hedge.W,)
 
-    def share(self, S: Backend, i: int) -> Scalar:
-        return S.ratio(S.one, S.one)
+    def share(self, S: Backend, i: int) -> Weight:
+        return S.one
 
 
 def reads_one_input(graph: Graph) -> bool:
@@ -101,6 +101,6 @@ def eg(
     if graph.cyclic:
         raise UsageError("on cycles, the factors of an eg that tunes itself would diverge; use --max-hops, or an eta")
     kinds = [(d, False) for d in ON_GRADIENTS] + [(d, True) for d in DIRECT if reads_one_input(graph)]
-    hedges = tuned(graph, S, [Temper(d) for d, _ in kinds], regret=False)
+    hedges = tuned(graph, S, [Temper(d) for d, _ in kinds])
     learners = [TunedEG(hedge, scoring, direct) for hedge, (_, direct) in zip(hedges, kinds, strict=True)]
     return mix(S, learners, referee, scoring), fields._replace(effort=2 * len(learners))

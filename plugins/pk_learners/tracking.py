@@ -62,8 +62,8 @@ class Discounted(NamedTuple):
     def members(self) -> tuple[Weights]:
         return (self.W,)
 
-    def share(self, S: Backend, i: int) -> Scalar:
-        return S.ratio(S.one, S.one)
+    def share(self, S: Backend, i: int) -> Weight:
+        return S.one
 
 
 def discounted(graph: Graph, S: Backend, update: LossUpdate, discount: Fraction) -> Discounted:
@@ -91,7 +91,7 @@ class FixedShare(NamedTuple):
     def attempt(self, S: Backend, G: Plan, trial: Trial, prediction: Array) -> Scalar:
         expected = S.ratio(S.zero, S.one)
         for k in range(len(self.copies)):
-            expected += self.share(S, k) * self.update.predict(S, G, self.copies[k], trial)
+            expected += S.ratio(self.mass[k], self.mass[-1]) * self.update.predict(S, G, self.copies[k], trial)
         expected = remembered(trial, expected)
         if trial.feedback:
             fresh, total = restarting(self.t[0] + 1, len(self.copies)), S.zero
@@ -120,8 +120,8 @@ class FixedShare(NamedTuple):
     def members(self) -> tuple[Weights, ...]:
         return self.copies
 
-    def share(self, S: Backend, i: int) -> Scalar:
-        return S.ratio(self.mass[i], self.mass[-1])
+    def share(self, S: Backend, i: int) -> Weight:
+        return S.divide(self.mass[i], self.mass[-1])
 
 
 def restarting(t: int, copies: int) -> int:

@@ -23,6 +23,7 @@ from pkcore import (
     Tally,
     Trial,
     UsageError,
+    Weight,
     Weights,
     add,
     remembered,
@@ -60,7 +61,7 @@ class Tuned(NamedTuple):
     rate: Array
     """Δ, D and the ladder's unit, which is the first loss that is not 0. Until then all three are 0."""
     lost: Tally
-    """Not discounted. Empty if nobody will ask for the regret."""
+    """Not discounted. Empty unless it is steady, or may be asked for the regret."""
     losses: Array
     next_L: Array
     next_rate: Array
@@ -87,8 +88,8 @@ class Tuned(NamedTuple):
     def members(self) -> tuple[Weights]:
         return (self.W,)
 
-    def share(self, S: Backend, i: int) -> Scalar:
-        return S.ratio(S.one, S.one)
+    def share(self, S: Backend, i: int) -> Weight:
+        return S.one
 
 
 def stage(self: Tuned, S: Backend, G: Plan, trial: Trial, loss: Array, expected: Scalar) -> None:
@@ -96,7 +97,10 @@ def stage(self: Tuned, S: Backend, G: Plan, trial: Trial, loss: Array, expected:
     largest = self.next_rate[DELTA] = 0 * self.H
     for i in range(len(loss)):
         largest = S.larger(largest, abs(loss[i]))
-        self.next_L[i] = self.discount * self.L[i] + loss[i]
+        if self.steady:  # a plain sum would lose digits over a long stream
+            self.next_L[i] = self.lost.sums[i] + (self.lost.rests[i] + loss[i])
+        else:
+            self.next_L[i] = self.discount * self.L[i] + loss[i]
     if not largest:
         return
     floor = S.larger(abs(expected) / OF_EXPECTED, largest / OF_LARGEST)
@@ -123,7 +127,7 @@ def prior_entropy(S: Backend, G: Plan, W: Weights, flows: Array) -> Scalar:
     return G.entropy(S, W, flows)
 
 
-def tuned(graph: Graph, S: Backend, tempers: Sequence[Temper], regret: bool = True) -> list[Tuned]:
+def tuned(graph: Graph, S: Backend, tempers: Sequence[Temper]) -> list[Tuned]:
     """One for each temper. The first knows the regret."""
     if not S.tolerance:
         raise UsageError("a rate that tunes itself is irrational; use --backend mp, or give a rate")
@@ -147,7 +151,7 @@ def tuned(graph: Graph, S: Backend, tempers: Sequence[Temper], regret: bool = Tr
             W,
             zeros(n),
             zeros(3),
-            tally(S, n if regret and k == 0 else 0),
+            tally(S, n if Fraction(discount) == 1 or k == 0 else 0),
             losses,
             zeros(n),
             zeros(3),
@@ -158,4 +162,4 @@ def tuned(graph: Graph, S: Backend, tempers: Sequence[Temper], regret: bool = Tr
 
 def referee(graph: Graph, S: Backend) -> tuple[Tuned, Fields]:
     """The meta learner of a mix. It forgets nothing, so that the mix keeps the bound of each of its learners."""
-    return tuned(graph, S, [Temper()], regret=False)[0], Fields("loss", ())
+    return tuned(graph, S, [Temper()])[0], Fields("loss", ())
