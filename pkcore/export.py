@@ -81,9 +81,9 @@ def learned(model: Model, key: Any) -> Network:
     def read() -> Array:
         weights, flows, scratch = both = np.zeros((3, len(graph.labels)), engine.S.scalar_dtype)
         arguments = graph.cost, engine.S, graph.plan, engine.learner
-        if len(engine.learner.members()) > 1 or (isinstance(graph, Tree) and graph.starred):
+        if isinstance(graph, Tree) and graph.starred:
             jit.run(readouts.flows, *arguments, flows, scratch)
-        jit.run(readouts.weights, *arguments, flows.copy(), np.arange(len(flows)), weights)
+        jit.run(readouts.weights, *arguments, engine.now.reader._replace(labels=np.arange(len(flows))), weights)
         return both[:2]
 
     with engine.borrowed(bytes(engine.now)):

@@ -95,7 +95,8 @@ def test_each_format_still_opens(pk, fixture):
     trials, answers = (fixture.with_suffix(f".{part}.jsonl").read_text() for part in ("trials", "answers"))
     run = pk("stream --state s.db --emit loss", trials)
     expected = [json.loads(line) for line in answers.splitlines()]
-    assert run.answers == [pytest.approx(answer) for answer in expected] and expected
+    for answer, right in zip(run.answers, expected, strict=True):
+        assert answer == (pytest.approx(right) if isinstance(right.get("loss"), float) else right)
 
 
 @pytest.mark.parametrize(

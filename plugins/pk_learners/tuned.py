@@ -48,7 +48,7 @@ class Temper(NamedTuple):
     """How many more times the last trial counts, as if it would come again."""
 
 
-@transient("losses", "next_L", "next_rate")
+@transient("losses", "last", "next_L", "next_rate")
 class Tuned(NamedTuple):
     H: Scalar
     discount: Scalar
@@ -63,6 +63,7 @@ class Tuned(NamedTuple):
     lost: Tally
     """Not discounted. Empty unless it is steady, or may be asked for the regret."""
     losses: Array
+    last: Array
     next_L: Array
     next_rate: Array
 
@@ -79,8 +80,8 @@ class Tuned(NamedTuple):
                 self.L[i] = self.next_L[i]
             for i in range(len(self.rate)):
                 self.rate[i] = self.next_rate[i]
-            for j in range(len(trial.x) if len(self.lost.sums) else 0):
-                add(self.lost, trial.at[j] if len(trial.at) else j, trial.x[j])
+            for i in range(len(self.lost.sums)):
+                add(self.lost, i, self.last[i])
 
     def hindsight(self, S: Backend, G: Plan, i: int) -> Scalar:
         return self.lost.sums[i] + self.lost.rests[i]
@@ -96,7 +97,7 @@ def stage(self: Tuned, S: Backend, G: Plan, trial: Trial, loss: Array, expected:
     """The update for a loss per input. If all are 0 there is none, and nothing is forgotten."""
     largest = self.next_rate[DELTA] = 0 * self.H
     for i in range(len(loss)):
-        largest = S.larger(largest, abs(loss[i]))
+        largest, self.last[i] = S.larger(largest, abs(loss[i])), loss[i]
         if self.steady:  # a plain sum would lose digits over a long stream
             self.next_L[i] = self.lost.sums[i] + (self.lost.rests[i] + loss[i])
         else:
@@ -153,6 +154,7 @@ def tuned(graph: Graph, S: Backend, tempers: Sequence[Temper]) -> list[Tuned]:
             zeros(3),
             tally(S, n if Fraction(discount) == 1 or k == 0 else 0),
             losses,
+            zeros(n),
             zeros(n),
             zeros(3),
         )
