@@ -27,11 +27,12 @@ def rules(tmp_path_factory):
     return folder, y
 
 
-@pytest.mark.parametrize("who", ["pk", "Vowpal Wabbit"])
+@pytest.mark.parametrize("who", ["pk", "winnow:eta=1", "Vowpal Wabbit"])
 def test_winnow_from_file_to_file(timed, note, rules, who):
     folder, y = rules
-    ours = f"{Path(sys.executable).with_name('pk')} stream -g winnow:n={INPUTS} -l winnow -q trials.jsonl -o out"
-    command = ours if who == "pk" else f"{sys.executable} -m vowpalwabbit --quiet -d trials.vw -p out"
+    ours = f"{Path(sys.executable).with_name('pk')} stream -g winnow:n={INPUTS} -q trials.jsonl -o out -l"
+    theirs = f"{sys.executable} -m vowpalwabbit --quiet -d trials.vw -p out"
+    command = {"pk": f"{ours} winnow", "Vowpal Wabbit": theirs}.get(who, f"{ours} {who}")
     timed(
         "Winnow, whole process",
         who,
@@ -41,7 +42,7 @@ def test_winnow_from_file_to_file(timed, note, rules, who):
         rounds=3,
     )
     lines = (folder / "out").read_bytes().splitlines()
-    predicted = [orjson.loads(line)["prediction"] if who == "pk" else float(line) > 0 for line in lines]
+    predicted = [orjson.loads(line)["prediction"] if command != theirs else float(line) > 0 for line in lines]
     note("Winnow, whole process", who, np.count_nonzero(predicted != y), "mistakes")
 
 

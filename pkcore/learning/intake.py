@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Collection, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any, TypeVar
 
 import numpy as np
@@ -86,7 +86,11 @@ class Intake:
 
     def columns(self, given: Mapping[str, Any], rows: Rows | None = None) -> Batch:
         """Each field that the learner reads has an item for every trial, which may be ABSENT."""
-        feedback, outcomes = present(given[self.feedback])
+        outcomes = given[self.feedback]
+        if self.fields.outcome not in (None, "real") and isinstance(outcomes, list):
+            with suppress(TypeError, ValueError):  # most labels and symbols fit a byte, and then need no closer look
+                outcomes = np.frombuffer(bytes(outcomes), np.uint8)
+        feedback, outcomes = present(outcomes)
         y = np.full(len(feedback), self.S.number(0), self.S.scalar_dtype)
         if self.fields.outcome:
             y[feedback] = self.outcomes(outcomes)

@@ -3,6 +3,8 @@
 import re
 import sys
 from collections.abc import Callable, Collection, Iterable, Mapping
+from contextlib import suppress
+from functools import lru_cache
 from operator import attrgetter
 from typing import Any
 
@@ -17,6 +19,7 @@ from pkcore.stream.wire import as_text
 
 FAULTS = (msgspec.DecodeError, UnicodeDecodeError, RecursionError)
 KINDS = {"y": Any, "context": Any, "on": Raw | UnsetType, "hold": bool | UnsetType, "for": Raw | UnsetType}
+MANY_LINES = 64
 MAYBE_TINY = re.compile(rb"[eE]-0*[1-9]\d\d|\.0{200}")
 
 
@@ -45,16 +48,24 @@ class Records:
         # A field whose own name has been given to another is read from a name that no line has.
         self.written = {name: f"{name} (renamed)" if name in renamed else name for name in kinds}
         self.written |= {new: old for old, new in renamed.items() if new in kinds}
-        fields = [(name, kind, msgspec.field(default=UNSET, name=self.written[name])) for name, kind in kinds.items()]
-        self.record = msgspec.json.Decoder(
-            msgspec.defstruct("Record", fields, gc=False), float_hook=float if self.typed else str
-        )
+        self.kinds, self.decoder = kinds, lru_cache(16)(self.decoder_without)
         self.names = msgspec.json.Decoder(dict[str, Raw])
         self.literals = msgspec.json.Decoder(float_hook=str)
 
+    def decoder_without(self, absent: tuple[str, ...]) -> Callable[[bytes], Any]:
+        """It refuses those fields, and its records say so."""
+        kinds = self.kinds | dict.fromkeys(absent, UnsetType)
+        fields = [(name, kind, msgspec.field(default=UNSET, name=self.written[name])) for name, kind in kinds.items()]
+        record = msgspec.defstruct("Record", fields, gc=False, namespace={"absent": absent})
+        return msgspec.json.Decoder(record, float_hook=float if self.typed else str).decode
+
     def decode(self, texts: list[bytes]) -> list[Any]:
+        if len(texts) >= MANY_LINES:  # what the first lacks, they mostly all do, and then nobody need look for it
+            with suppress(*FAULTS):
+                first = self.decoder(())(texts[0])
+                return list(map(self.decoder(tuple(f for f in self.kinds if getattr(first, f) is UNSET)), texts))
         try:
-            return list(map(self.record.decode, texts))
+            return list(map(self.decoder(()), texts))
         except FAULTS as error:
             raise self.explained(texts[0], error) if len(texts) == 1 else DataError(str(error)) from None
 
@@ -70,8 +81,8 @@ class Records:
 
     def column(self, field: str, records: list[Any]) -> Any:
         """The field of each record. Where those are arrays of doubles that are equally long, as a table."""
-        items = list(map(attrgetter(field), records))
-        if field not in self.rows:
+        items = each(field, records)
+        if field not in self.rows or field in records[0].absent:
             return items
         if all(items) and (found := self.flat.read(items, np.float64)) and np.ptp(np.diff(found[1])) == 0:
             return found[0].reshape(len(items), found[1][1])
@@ -104,9 +115,13 @@ class Records:
                     self.S.number(literal)
 
 
+def each(field: str, records: list[Any]) -> list[Any]:
+    return [UNSET] * len(records) if field in records[0].absent else list(map(attrgetter(field), records))
+
+
 def ids(records: list[Any]) -> list[Any]:
     """Each record's id as it was written, or UNSET."""
-    return as_text("id", list(map(attrgetter("id"), records)))
+    return each("id", records) if "id" in records[0].absent else as_text("id", each("id", records))
 
 
 def other_format(text: bytes) -> str:

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import chain, groupby, pairwise, starmap
-from operator import attrgetter
 from typing import Any, NamedTuple
 
 import msgspec
@@ -18,7 +17,7 @@ from pkcore.learning.sequence import Duplicate, Trials
 from pkcore.learning.vocabulary import Vocabulary
 from pkcore.model import Model
 from pkcore.stream.lines import Lines
-from pkcore.stream.records import Records, has_tiny, ids
+from pkcore.stream.records import Records, each, has_tiny, ids
 from pkcore.stream.wire import Carried, Wire, as_text
 
 AS_WRITTEN = Wire()
@@ -83,14 +82,9 @@ class TrialStream:
 
     def runs(self, records: list[Any]) -> list[range]:
         """Of trials that can share a batch: those with x, those with on, and each late one alone."""
-        marks = [
-            list(map(attrgetter(field), records))
-            for field in (*self.intake.lates, "on")
-            if field in self.records.values
-        ]
-        if all(mark.count(UNSET) == len(records) for mark in marks[: len(self.intake.lates)]) and (
-            "on" not in self.intake.reads or all(marks[-1]) or not any(marks[-1])
-        ):
+        lates = (each(field, records) for field in self.intake.lates if field not in records[0].absent)
+        on = each("on", records) if "on" in self.intake.reads else []
+        if all(marks.count(UNSET) == len(records) for marks in lates) and (all(on) or not any(on)):
             return [range(len(records))]
         kinds = (-1 - i if self.is_late(r) else bool(getattr(r, "on", None)) for i, r in enumerate(records))
         ends = [0]
