@@ -63,8 +63,8 @@ def test_a_live_pipe(note, tmp_path, options):
 
 def test_two_workers(note, tmp_path):
     """The one process is held to one core, as it would otherwise decode on the second."""
-    written(tmp_path / "t.jsonl", 110_000, 180, 500)
-    command = f"{PK} stream -g grid:rows=10,cols=10 --undirected --max-hops 30 -l hedge --key k -q --emit loss"
+    written(tmp_path / "t.jsonl", 140_000, 180, 50)
+    command = f"{PK} stream -g grid:rows=10,cols=10 --undirected -l hedge --key k -q --emit loss"
     subprocess.run(f"head -3000 t.jsonl | {command} -o out", shell=True, cwd=tmp_path, check=True)
     digests = set()
     for who, line in {"pk": f"{command} --workers 2", "one core": f"taskset -c 0 {command}"}.items():

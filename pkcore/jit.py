@@ -19,6 +19,8 @@ PATIENCE = 30_000
 
 warm: set[object] = set()
 """The calls that this process has already compiled, so that others like them need not wait."""
+spent: dict[object, float] = {}
+"""The work that `run` has been given for each kind of call."""
 
 
 mode: ContextVar[str | None] = ContextVar("mode", default=None)
@@ -108,7 +110,10 @@ class Tiered:
 
 def run(function: Callable[..., Any], work: float, *args: Any) -> Any:
     """One call, compiled if it is worth it."""
-    return Tiered(function)(work, *args)
+    tiered = Tiered(function)
+    tiered.key = function, *outline(args)
+    total = spent[tiered.key] = spent.get(tiered.key, 0) + work
+    return tiered(total if total > 10 * PATIENCE else work, *args)  # many small calls, as for many keys, add up
 
 
 run_compiled = run

@@ -10,7 +10,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from pkcore.parallel import cluster, rounds
+from pkcore.parallel import cluster, rounds, verifying
 
 OPTIONS = "-g grid:rows=3,cols=3 -l hedge:eta=1 --key k --sequence n"
 
@@ -63,6 +63,22 @@ def test_a_worker_is_killed_midway(pk, client, log, monkeypatch):
     monkeypatch.setattr(rounds.Rounds, "round", sabotaged)
     assert pk(f"{command} --scheduler {client.scheduler.address}").out == pk(command).out
     assert killed and killed[0] not in client.run(os.getpid).values()
+
+
+def test_verify_gives_one_report_though_a_worker_is_killed(pk, client, monkeypatch):
+    trials = [{"k": i % 9, "loss": [i % 2, 0.3, i % 5 / 7]} for i in range(900)]
+    command, bundles, killed = "verify -g experts:n=3 -l hedge:eta=1 --key k --json", verifying.bundles, []
+
+    def sabotaged(parts):
+        for i, bundle in enumerate(bundles(parts)):
+            if i == 3:
+                killed.append(next(iter(client.run(os.getpid).values())))
+                os.kill(killed[0], signal.SIGKILL)
+            yield bundle
+
+    monkeypatch.setattr(verifying, "bundles", sabotaged)
+    spread = pk(f"{command} --scheduler {client.scheduler.address}", trials)
+    assert killed and spread.status == 0 and spread.out == pk(command, trials).out
 
 
 def test_the_local_cluster_listens_on_loopback_only(client):

@@ -88,3 +88,12 @@ def test_a_compiled_call_with_other_arrays_than_the_first_is_right(monkeypatch):
     tiered, x = jit.Tiered(weighted), np.arange(4.0)
     for array, expected in [(x, 10), (x[::2], 20), (np.arange(4), 10), (np.frombuffer(x.tobytes()), 10), (x + 1, 21)]:
         assert tiered(1, (array, 0)) == expected
+
+
+def test_many_small_calls_add_up_to_a_compilation(monkeypatch):
+    monkeypatch.setenv("PK_COMPILE", "auto")
+    compiled = []
+    monkeypatch.setattr(jit.Tiered, "compile", lambda self, args: compiled.append(args))
+    for i in range(25):
+        assert jit.run(abs, jit.PATIENCE / 2, -i) == i
+    assert compiled == [(-i,) for i in range(20, 25)]

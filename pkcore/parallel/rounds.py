@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 from pkcore.errors import DataError, UsageError
 from pkcore.learning.intake import pieces
 from pkcore.learning.roster import NO_KEY
-from pkcore.parallel.cluster import threads
+from pkcore.parallel.cluster import seats
 from pkcore.parallel.tasks import advance, job_of
 from pkcore.stream.lines import Lines
 from pkcore.stream.pump import Piece
@@ -40,7 +40,7 @@ class Rounds:
             raise UsageError("with --open all keys share their names, so they cannot learn apart; leave --workers out")
         self.local, self.client, self.model = local, client, local.model
         self.job = client.submit(bytes, job_of(local.model, local.wire))  # sent once to each worker
-        self.step, self.seconds = 256, 0.0
+        self.step, self.seconds, self.longest = 256, 0.0, 0.0
 
     def prepared(self, lines: Lines) -> Marked:
         carried, marked = self.local.carried, Marked(lines, [], [])
@@ -63,9 +63,13 @@ class Rounds:
                 yield from self.local.answers(self.local.prepared(Lines(texts[start:end], numbers[start:end])))
             else:
                 began = time.monotonic()
-                yield self.round(marked, range(start, end))
+                answers = self.round(marked, range(start, end))
                 if end - start == self.step:
-                    self.step = max(1, int(self.step * min(8, ROUND_SECONDS / (time.monotonic() - began))))
+                    # Moving the states takes about as long in a longer round.
+                    took = time.monotonic() - began
+                    aim = min(max(ROUND_SECONDS, 10 * (took - self.longest)), 20 * ROUND_SECONDS)
+                    self.step = max(1, int(self.step * min(8, aim / took)))
+                yield answers
             start = end
 
     def stretch(self, numbers: Sequence[Any], start: int) -> tuple[int, bool]:
@@ -82,10 +86,13 @@ class Rounds:
 
     def round(self, marked: Marked, rows: range) -> list[Piece]:
         engine, (texts, lines, *_) = self.model.engine, marked.lines
-        hands, shelf = dealt(marked.keys, rows, threads(self.client)), engine.shelve()
+        places, shelf = seats(self.client), engine.shelve()
+        hands = dealt(marked.keys, rows, len(places))
         tasks = [
-            self.client.submit(advance, self.job, b"\n".join([texts[i] for i in own]), [*shelf.rows(keys)], pure=False)
-            for keys, own in hands
+            self.client.submit(
+                advance, self.job, b"\n".join([texts[i] for i in own]), [*shelf.rows(keys)], pure=False, **place
+            )
+            for (keys, own), place in zip(hands, places if len(hands) > 1 else [{}], strict=False)
         ]
         outcomes = self.client.gather(tasks)
         answers: list[Any] = [None] * len(rows)
@@ -97,6 +104,7 @@ class Rounds:
         if faults and not self.local.wire.skip:  # other keys have learned past the bad line, so go again without it
             return [*self.round(marked, range(rows.start, min(faults))), faults[min(faults)]]
 
+        self.longest = max((outcome.seconds for outcome in outcomes), default=0)
         for outcome in outcomes:
             self.seconds += outcome.seconds
             for row in outcome.rows:
