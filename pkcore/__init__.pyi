@@ -25,12 +25,12 @@ from .export import write as write
 from .hindsight import Bound as Bound
 from .hindsight import Hindsight as Hindsight
 from .hooks import hookimpl as hookimpl
+from .intake.layout import Layout as Layout
 from .jit import Tiered as Tiered
 from .jit import run_compiled as run_compiled
 from .kernels.kernel import Kernel as Kernel
 from .kernels.pairs import kernel_of as kernel_of
 from .learning.growth import doubled as doubled
-from .learning.layout import Layout as Layout
 from .learning.mix import least_slope as least_slope
 from .learning.mix import mix as mix
 from .learning.multiplicative import Multiplicative as Multiplicative

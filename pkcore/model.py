@@ -10,18 +10,18 @@ import numpy as np
 
 from pkcore import build, jit, limits, specs
 from pkcore.errors import DataError, UsageError
+from pkcore.intake.checks import Intake, edge_inputs
+from pkcore.intake.keys import name_of
+from pkcore.intake.many import is_one_key, run_many
+from pkcore.intake.rows import RowReader
+from pkcore.intake.vocabulary import Vocabulary, opened
 from pkcore.learning.answers import AFTER, PATHS, Answers, Wanted
 from pkcore.learning.engine import Engine, Refusal
 from pkcore.learning.instance import Factory, Instance
-from pkcore.learning.intake import Intake, edge_inputs
-from pkcore.learning.keys import name_of
-from pkcore.learning.many import is_one_key, run_many
 from pkcore.learning.roster import NO_KEY
-from pkcore.learning.rows import RowReader
 from pkcore.learning.sequence import Duplicate, Late, Sequencer, Trials
 from pkcore.learning.totals import Summary, combined, summary
 from pkcore.learning.trials import Fields
-from pkcore.learning.vocabulary import Vocabulary, opened
 from pkcore.numbers.literals import rational
 from pkcore.plans import weighted_kernel
 from pkcore.protocols import Array, Backend, Scalar, Weights

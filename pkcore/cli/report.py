@@ -14,7 +14,7 @@ from pkcore.cli import options
 from pkcore.cli.files import check_apart, inputs_of, reading, writing
 from pkcore.cli.stream import continued
 from pkcore.errors import UsageError, listing
-from pkcore.learning.keys import name_of
+from pkcore.intake.keys import name_of
 from pkcore.model import Model
 from pkcore.report.record import Report, kind_of
 from pkcore.stream.pump import Channels, pump

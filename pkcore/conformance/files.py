@@ -18,7 +18,7 @@ from pkcore.conformance.findings import TOLERANCE, Inapplicable, Nonconforming, 
 from pkcore.conformance.paths import inputs_along, network_of
 from pkcore.digraphs.network import EPSILON
 from pkcore.errors import DataError, PkError, UsageError
-from pkcore.learning.layout import Layout
+from pkcore.intake.layout import Layout
 from pkcore.model import Model
 from pkcore.protocols import Graph
 from pkcore.registry import registry

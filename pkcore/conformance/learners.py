@@ -16,7 +16,7 @@ from pkcore.conformance.findings import TOLERANCE, Inapplicable, Nonconforming, 
 from pkcore.conformance.paths import check_weights
 from pkcore.errors import DataError, Full, OutOfRange, UsageError
 from pkcore.guarantees import Guarantees
-from pkcore.learning.rows import ABSENT
+from pkcore.intake.rows import ABSENT
 from pkcore.learning.trials import trial_of
 from pkcore.model import Model
 from pkcore.protocols import Graph

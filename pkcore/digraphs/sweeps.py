@@ -1,4 +1,4 @@
-"""The two recurrences on a digraph: the kernels from the sink up, and the flow from the source down.
+"""The recurrences on a digraph: the kernels from the sink up; the flow, and its masses, from the source down.
 
 Vertex 0 is the sink, and no edge leads to a later component. `C` is None on an acyclic graph. It is an argument of
 its own, so that the compiler can drop the code for cycles.

@@ -8,10 +8,10 @@ import numpy as np
 
 from pkcore import build, jit
 from pkcore.errors import DataError
+from pkcore.intake.rows import ABSENT, RowReader
+from pkcore.intake.tables import table_of
 from pkcore.kernels.pairs import kernels, sums
 from pkcore.learning.answers import NUMBERS_AT_ONCE
-from pkcore.learning.rows import ABSENT, RowReader
-from pkcore.learning.tables import table_of
 from pkcore.numbers.wide import Wide
 from pkcore.protocols import Array, Backend
 

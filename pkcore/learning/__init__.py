@@ -1,1 +1,1 @@
-"""Learners on top of graphs and backends: trials, the batch loop, and the model that users hold."""
+"""Learners on top of graphs and backends: trials, the loop that runs them, and what is read from the weights."""

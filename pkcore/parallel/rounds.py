@@ -11,7 +11,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from pkcore.errors import DataError, UsageError
-from pkcore.learning.intake import pieces
+from pkcore.intake.checks import pieces
 from pkcore.learning.roster import NO_KEY
 from pkcore.parallel.cluster import seats
 from pkcore.parallel.tasks import advance, job_of

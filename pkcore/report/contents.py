@@ -9,8 +9,8 @@ import numpy as np
 
 from pkcore import jit, limits
 from pkcore.errors import DataError, UsageError
+from pkcore.intake.keys import name_of
 from pkcore.learning.answers import Wanted
-from pkcore.learning.keys import name_of
 from pkcore.learning.readouts import chance
 from pkcore.learning.roster import NO_KEY
 from pkcore.learning.totals import Summary

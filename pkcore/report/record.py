@@ -12,9 +12,9 @@ import numpy as np
 from pkcore.errors import DataError, UsageError
 from pkcore.guarantees import Guarantees
 from pkcore.hindsight import Bound
+from pkcore.intake.keys import name_of
 from pkcore.learning.answers import Answers, Wanted
 from pkcore.learning.engine import Refusal
-from pkcore.learning.keys import name_of
 from pkcore.learning.roster import NO_KEY
 from pkcore.learning.sequence import Duplicate, Sequencer, Trials
 from pkcore.learning.totals import WITH_FEEDBACK, Summary, summary

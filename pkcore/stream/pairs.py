@@ -8,9 +8,9 @@ import msgspec
 from msgspec import UNSET
 
 from pkcore.errors import DataError, suggestion
+from pkcore.intake.checks import pieces
 from pkcore.kernels.kernel import Kernel
 from pkcore.learning.answers import NUMBERS_AT_ONCE
-from pkcore.learning.intake import pieces
 from pkcore.stream.lines import Lines
 from pkcore.stream.records import Records, ids
 

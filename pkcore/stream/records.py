@@ -13,7 +13,7 @@ import numpy as np
 from msgspec import UNSET, Raw, UnsetType
 
 from pkcore.errors import DataError
-from pkcore.learning.flat import FlatReader
+from pkcore.intake.flat import FlatReader
 from pkcore.protocols import Backend
 from pkcore.stream.wire import as_text
 

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import msgspec
 
 from pkcore.errors import DataError, UsageError, suggestion
-from pkcore.learning.layout import Layout
+from pkcore.intake.layout import Layout
 from pkcore.registry import registry
 from pkcore.stream.lines import CHUNK_BYTES, Lines, batches
 

@@ -9,12 +9,12 @@ import msgspec
 from msgspec import UNSET
 
 from pkcore.errors import DataError, UsageError
+from pkcore.intake.checks import pieces
+from pkcore.intake.layout import Layout
+from pkcore.intake.vocabulary import Vocabulary
 from pkcore.learning.answers import Answers
 from pkcore.learning.engine import Refusal
-from pkcore.learning.intake import pieces
-from pkcore.learning.layout import Layout
 from pkcore.learning.sequence import Duplicate, Trials
-from pkcore.learning.vocabulary import Vocabulary
 from pkcore.model import Model
 from pkcore.stream.lines import Lines
 from pkcore.stream.records import Records, each, has_tiny, ids

@@ -8,7 +8,7 @@ import msgspec
 from msgspec import UNSET, Raw, UnsetType
 
 from pkcore.errors import DataError, UsageError
-from pkcore.learning.keys import name_of
+from pkcore.intake.keys import name_of
 from pkcore.numbers.literals import rational
 
 

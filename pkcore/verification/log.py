@@ -9,8 +9,8 @@ from itertools import zip_longest
 from typing import Any
 
 from pkcore.errors import DataError
+from pkcore.intake.keys import name_of
 from pkcore.learning.answers import AFTER, BEFORE
-from pkcore.learning.keys import name_of
 from pkcore.learning.shelf import Row
 from pkcore.model import Model
 from pkcore.verification.findings import FAILED, BadTrial, Finding, Place

@@ -8,9 +8,9 @@ import msgspec
 import numpy as np
 
 from pkcore.errors import DataError, listing
-from pkcore.learning.tables import Frame, Sparse, Table, row_as_table
-from pkcore.learning.values import packed, scalars
-from pkcore.learning.vocabulary import Vocabulary
+from pkcore.intake.tables import Frame, Sparse, Table, row_as_table
+from pkcore.intake.values import packed, scalars
+from pkcore.intake.vocabulary import Vocabulary
 from pkcore.names import Names
 from pkcore.protocols import Array, Backend
 

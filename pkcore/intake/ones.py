@@ -9,9 +9,9 @@ from msgspec import Raw
 
 from pkcore import jit
 from pkcore.errors import DataError
-from pkcore.learning.flat import FlatReader
-from pkcore.learning.rows import Rows, ends
-from pkcore.learning.vocabulary import Vocabulary
+from pkcore.intake.flat import FlatReader
+from pkcore.intake.rows import Rows, ends
+from pkcore.intake.vocabulary import Vocabulary
 from pkcore.names import Names
 from pkcore.protocols import Array, Backend
 

@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 
 from pkcore.errors import DataError
+from pkcore.intake.checks import Intake, pieces
+from pkcore.intake.keys import name_of
+from pkcore.intake.rows import ABSENT
+from pkcore.intake.tables import Sparse, numbers_in_a_row, table_of
 from pkcore.learning.answers import NUMBERS_AT_ONCE, PATHS, Answers, Wanted
 from pkcore.learning.engine import Refusal
-from pkcore.learning.intake import Intake, pieces
-from pkcore.learning.keys import name_of
-from pkcore.learning.rows import ABSENT
 from pkcore.learning.sequence import Sequencer, Trials
-from pkcore.learning.tables import Sparse, numbers_in_a_row, table_of
 from pkcore.learning.trials import Batch
 
 

@@ -9,12 +9,12 @@ import numpy as np
 
 from pkcore import jit
 from pkcore.errors import DataError, UsageError, suggestion
-from pkcore.learning.ones import OnReader
-from pkcore.learning.rows import ABSENT, NO_INPUTS, RowReader, Rows
-from pkcore.learning.tables import Table
+from pkcore.intake.ones import OnReader
+from pkcore.intake.rows import ABSENT, NO_INPUTS, RowReader, Rows
+from pkcore.intake.tables import Table
+from pkcore.intake.values import scalars
+from pkcore.intake.vocabulary import Vocabulary
 from pkcore.learning.trials import Batch, Fields, Memo
-from pkcore.learning.values import scalars
-from pkcore.learning.vocabulary import Vocabulary
 from pkcore.names import Names
 from pkcore.protocols import Array, Backend, Graph
 
