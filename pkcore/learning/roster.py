@@ -1,13 +1,13 @@
 """A learner for each key, of which one is in use at a time."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from hashlib import blake2b
 from typing import Any
 
 from pkcore.errors import UsageError
 from pkcore.learning.instance import Factory, Form, Instance, form_of
-from pkcore.learning.shelf import Shelf
+from pkcore.learning.shelf import Row, Shelf
 from pkcore.learning.totals import TRIALS
 from pkcore.learning.trials import Batch, Fields
 from pkcore.protocols import Backend, Graph
@@ -100,6 +100,12 @@ class Roster:
         if self.t:
             self.shelf.put(self.key, bytes(self.now))
         return self.shelf
+
+    def restock(self, rows: Iterable[Row]) -> None:
+        """With states and held predictions from elsewhere."""
+        for row in rows:
+            self.shelf.write(row)
+        self.reload()
 
     def reload(self) -> None:
         """After the shelf was written to from outside."""

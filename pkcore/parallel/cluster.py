@@ -70,10 +70,6 @@ def local(workers: int | None) -> Any:
         )
 
 
-def threads(client: Any) -> int:
-    return max(1, int(sum(client.nthreads().values())))
-
-
 def seats(client: Any) -> list[dict[str, Any]]:
     """For each thread, the options that send a task there. By itself, Dask queues two on one worker for a while."""
     workers = [worker for worker, count in client.nthreads().items() for _ in range(count)]

@@ -105,11 +105,8 @@ class Rounds:
             return [*self.round(marked, range(rows.start, min(faults))), faults[min(faults)]]
 
         self.longest = max((outcome.seconds for outcome in outcomes), default=0)
-        for outcome in outcomes:
-            self.seconds += outcome.seconds
-            for row in outcome.rows:
-                shelf.write(row)
-        engine.reload()
+        self.seconds += sum(outcome.seconds for outcome in outcomes)
+        engine.restock(row for outcome in outcomes for row in outcome.rows)
         learned = (marked.numbers[i] for i in reversed(rows) if i not in faults)
         self.model.sequencer.number = next(learned, self.model.sequencer.number)
         if faults or not rows:

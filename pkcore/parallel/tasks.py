@@ -48,10 +48,8 @@ def advance(job: bytes, text: bytes, rows: list[Row]) -> Outcome:
     stream = stream_for(job, threading.get_ident())
     engine, began = stream.model.engine, time.perf_counter()
     engine.shelf, engine.key, stream.model.sequencer.number = Shelf(), NO_KEY, None
-    for row in rows:
-        engine.shelf.write(row)
+    engine.restock(rows)
     engine.shelf.changes()
-    engine.reload()
 
     texts, out, faults = text.split(b"\n"), bytearray(), {}
     step = min(LINES_AT_ONCE, 1 + len(texts) * 2**20 // len(text))

@@ -7,7 +7,7 @@ from typing import Any
 
 from pkcore.learning.shelf import Row
 from pkcore.model import Model
-from pkcore.parallel.cluster import threads
+from pkcore.parallel.cluster import seats
 from pkcore.parallel.tasks import job_of, stream_for
 from pkcore.stream.wire import Wire
 from pkcore.verification import Outcome, checked
@@ -40,7 +40,7 @@ def bundles(parts: Iterable[Part]) -> Iterator[list[Part]]:
 
 
 def spread(client: Any, model: Model, terms: Terms, parts: Iterable[Part]) -> Iterator[Outcome]:
-    description, running, room = job_of(model, Wire()), deque[Any](), 3 * threads(client)
+    description, running, room = job_of(model, Wire()), deque[Any](), 3 * len(seats(client))
     for bundle in bundles(parts):
         if bundle[0].size > LARGEST_KEY:
             running.append([checked(Job(model, terms, bundle[0], bundle[0].start))])

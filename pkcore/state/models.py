@@ -69,9 +69,7 @@ def restore(model: Model, changed: bytes, rows: Iterable[Row]) -> None:
     facts = decoded(None, changed)
     model.sequencer.number = facts["sequence"]
     model.intake.inputs.positions(facts["names"])
-    for row in rows:
-        model.engine.shelf.write(row)
-    model.engine.reload()
+    model.engine.restock(rows)
 
 
 def save(model: Model, path: str | os.PathLike[str]) -> None:

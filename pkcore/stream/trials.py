@@ -45,8 +45,7 @@ class TrialStream:
         if clash := {name for name in self.copied if names.count(name) > 1 or name in ("error", "duplicate")}:
             name = clash.pop()
             raise UsageError(f"answers have a {name} of their own; copy the trial's under another name, with --rename")
-        parts = [(f"f{i}", Any, msgspec.field(name=name)) for i, name in enumerate(names)]
-        self.answer = msgspec.defstruct("Answer", parts, gc=False)
+        self.answer = struct_of(names)
         self.shapes: dict[str, Any] = {}
 
     def layout(self) -> Layout:
@@ -166,13 +165,16 @@ class TrialStream:
         return trial
 
 
+def struct_of(names: Sequence[str]) -> Any:
+    """A class that is written as an object with these keys, and is quicker to make than a dict."""
+    fields = [(f"f{i}", Any, msgspec.field(name=name)) for i, name in enumerate(names)]
+    return msgspec.defstruct("Answer", fields, gc=False)
+
+
 def record_of(names: Sequence[str]) -> Any:
-    """A class that is written as an object with these keys, and is made ten times as fast as a dict; or None."""
-    if len(names) > 1000 or any(re.search(r'["\\\x00-\x1f]', name) for name in names):  # which it cannot escape
-        return None
-    return msgspec.defstruct(
-        "Named", [(f"f{i}", Any, msgspec.field(name=name)) for i, name in enumerate(names)], gc=False
-    )
+    """That class for users' names; None if they are many, or hold what it cannot escape."""
+    unfit = len(names) > 1000 or any(re.search(r'["\\\x00-\x1f]', name) for name in names)
+    return None if unfit else struct_of(names)
 
 
 def padded(answers: Answers, field: str, values: Iterable[Any]) -> Iterable[Any]:

@@ -78,7 +78,7 @@ class Job:
         model = Model(self.template.given, **self.template.settings | arithmetic)
         if self.start:
             carried = S is not None and Carrier(S).rows(self.template.engine, model.engine, self.start)
-            resume(model, carried or self.start)
+            model.engine.restock(carried or self.start)
         return model
 
     def answer(self, model: Model, entry: Entry, fields: Sequence[str] = ()) -> Answer:
@@ -112,12 +112,6 @@ class Job:
             raise BadTrial(entry.place(), str(error))
         if entry.order > self.last_skipped:
             self.skipped, self.last_skipped = self.skipped + 1, entry.order
-
-
-def resume(model: Model, rows: Iterable[Row]) -> None:
-    for row in rows:
-        model.engine.shelf.write(row)
-    model.engine.reload()
 
 
 def refused(answer: Answer | DataError) -> bool:

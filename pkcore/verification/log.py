@@ -14,7 +14,7 @@ from pkcore.learning.answers import AFTER, BEFORE
 from pkcore.learning.shelf import Row
 from pkcore.model import Model
 from pkcore.verification.findings import FAILED, BadTrial, Finding, Place
-from pkcore.verification.job import Answer, Entry, resume
+from pkcore.verification.job import Answer, Entry
 
 Line = tuple[str, Mapping[str, Any] | DataError]
 
@@ -50,7 +50,7 @@ class Log:
         self.gate = Model(model.given, **model.settings)
         self.gate.sequencer.number = model.sequencer.number
         self.gate.intake.inputs.positions(model.names_met())
-        resume(self.gate, self.shelf.rows(self.shelf.keys()))
+        self.gate.engine.restock(self.shelf.rows(self.shelf.keys()))
         self.fields: set[str] = set()
         """Those that the recorded answers have."""
         self.misfit: Finding | None = None
