@@ -21,7 +21,7 @@ from pkcore import DataError, Model, Report
 from pkcore.guarantees import Guarantees
 from pkcore.learning.sequence import Trials
 from pkcore.registry import registry
-from pkcore.report import history, record
+from pkcore.report import history, track
 from pkcore.report.contents import contents
 from pkcore.report.sketch import GAP, excerpt, sketch_of
 from test_state import RUNS
@@ -172,7 +172,7 @@ def test_a_bound_is_shown_only_where_it_holds(monkeypatch):
     assert bound(now) == bound(*held) == pytest.approx(math.log(2) + 1 / 8)
     assert bound(now, {"loss": {"1": 0}}, missing="last") == bound(now, now)
     assert bound(held[0], now, held[1]) is bound(now, unseen=[now]) is bound(now, semi_bandit=True) is None
-    monkeypatch.setattr(record, "SLOW_TRIALS", 2)
+    monkeypatch.setattr(track, "SLOW_TRIALS", 2)
     assert bound(*held, *held) is None
     assert bound(*held, *held, whole_bound=True) == bound(now, now)
 
@@ -187,9 +187,12 @@ def test_a_state_is_read_and_not_changed(pk):
     assert Path("s.db").read_bytes() == before
 
 
-@pytest.mark.parametrize("options", ["-o run.txt", "-o no/run.png", "-o t.html t.html", "--show 1", "--edges 401"])
+@pytest.mark.parametrize(
+    "options", ["-o run.txt", "-o d.html", "-o no/run.png", "-o t.html t.html", "--show 1", "--edges 401"]
+)
 def test_bad_usage_is_refused_before_any_trial(pk, options):
     Path("t.html").write_text("?")
+    Path("d.html").mkdir()
     assert pk(f"report -g experts:n=2 -l hedge {options}", "?")[:2] == (2, "")
     assert Path("t.html").read_text() == "?"
 
@@ -227,7 +230,7 @@ def test_an_excerpt_has_the_heaviest_edges_on_a_way_from_source_to_sink():
 
 def test_a_large_graph_keeps_few_points_and_inputs(monkeypatch):
     monkeypatch.setattr(history, "WORK", 256)
-    monkeypatch.setattr(record, "INPUTS", 5)
+    monkeypatch.setattr(track, "INPUTS", 5)
     report = Report(Model("experts:n=30", "bayes"))
     report.learn_many(factor=[[1 + (i == 22) / 8 for i in range(30)]] * 100)
     assert [len(point.at) for point in points_of(report)].count(5) <= 17 and len(points_of(report)) == 101

@@ -380,6 +380,7 @@ def test_workers_give_the_same_report(pk):
         ("--backend exact", '{"loss":[1,0]}\n', 1, "irrational"),
         ("--against stdin", "[]\n", 1, "stdin: line 1"),
         ("--against nowhere", "", 2, "cannot open"),
+        ("-o no/verdict", "?", 2, "no such folder"),
         ("--tolerance 0", "", 2, "--tolerance"),
         ("--checks digit", "", 2, "did you mean 'digits'"),
         ("--rule 0", "", 2, "--rule"),

@@ -145,6 +145,10 @@ class Cluster:
     def __bool__(self) -> bool:
         return bool(self.workers or self.scheduler)
 
+    def check_keyed(self, wire: Wire) -> None:
+        if self and wire.key is None:
+            raise UsageError("one learner is sequential, so --workers and --scheduler need --key")
+
     def connected(self) -> AbstractContextManager[Any]:
         from pkcore.parallel.cluster import connected
 

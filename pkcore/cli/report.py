@@ -1,7 +1,7 @@
 """pk report"""
 
 import sys
-from contextlib import ExitStack, suppress
+from contextlib import nullcontext, suppress
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -9,14 +9,12 @@ import msgspec
 from msgspec import structs
 from typer import Option
 
-from pkcore import build
+from pkcore.cli import files as io
 from pkcore.cli import options
-from pkcore.cli.files import check_apart, inputs_of, reading, writing
-from pkcore.cli.stream import continued
+from pkcore.cli.replay import check_output, starting_point
 from pkcore.errors import UsageError, listing
 from pkcore.intake.keys import name_of
-from pkcore.model import Model
-from pkcore.report.record import Report, kind_of
+from pkcore.report.record import TOP, Report, kind_of
 from pkcore.stream.pump import Channels, pump
 from pkcore.stream.sources import Source
 from pkcore.stream.trials import TrialStream
@@ -30,7 +28,7 @@ def report(
     learner: Annotated[str | None, options.LEARNER] = None,
     shape: options.Shape,
     learning: options.Learning,
-    how: options.Reading,
+    reading: options.Reading,
     state: Annotated[Path | None, Option(metavar="FILE", help="Start from this state, which is not changed.")] = None,
     show: Annotated[
         list[str] | None, Option(metavar="VALUE", help="A value of --key to show.  [default: the first three]")
@@ -53,59 +51,49 @@ def report(
       pk report -g links.csv --max-hops 4 -l hedge --key site --show oslo delays.jsonl -o run.png
     """
     piped = output is None or str(output) == "-"
-    kind, wire, settings = "html" if output is None or piped else kind_of(output), how.wire(), learning.keywords()
+    kind = "html" if output is None or piped else kind_of(output)
     if piped and (sys.stdout.isatty() or str(answers) == "-"):
         raise UsageError("name the report's file with --output, as in --output run.html")
-    if state is not None:
-        from pkcore.state.file import StateFile
-        from pkcore.state.recovery import load
-
-        model = load(state, graph, shape.keywords(), **settings | options.given({"learner": learner}))
-        with StateFile(state, write=False) as file:
-            wire = continued(file, model, wire)
-    elif graph is None or learner is None:
-        raise UsageError("give --graph and --learner, or --state")
-    else:
-        model = Model(build.graph(graph, **shape.keywords()), learner, **settings)
+    model, wire = starting_point(graph, learner, shape, learning, reading, state)
     if show and wire.key is None:
         raise UsageError("--show names a value of --key, which is not given")
-    title = title or " on ".join(filter(None, [model.name, graph or str(state)]))
-    keys = [key for value in show for key in meanings(value)] if show else None
     run = Report(
-        model, title=title, keys=keys, rule=options.names(rule), whole_bound=whole_bound, edges=edges, top=wire.top or 5
+        model,
+        title=title or f"{model.name} on {graph or state}",
+        keys=[key for value in show for key in meanings(value)] if show else None,
+        rule=options.names(rule),
+        whole_bound=whole_bound,
+        edges=edges,
+        top=wire.top or TOP,
     )
-
     trials = TrialStream(model, wire if answers else structs.replace(wire, emit=(), top=None))
     source = Source(files or [], trials.layout(), wire.format)
-    others = *inputs_of(source), graph, shape.inputs, state, *(Path(f"{state}{end}") for end in ("-wal", "-shm"))
-    check_apart(output, answers, *others)
-    if output is not None and not piped and not output.parent.is_dir():
-        raise UsageError(f"cannot open {output}: there is no such folder")
-    with ExitStack() as stack:
-        write = stack.enter_context(writing(answers, *others)) if answers else len
-        if files or state is None or not sys.stdin.isatty():
-            with reading(source), run.recording():
+    check_output(output, source, state, graph, shape.inputs, answers)
+    check_output(answers, source, state, graph, shape.inputs)
+    with io.writing(answers) if answers else nullcontext(lambda data: None) as write:
+        if files or state is None or not sys.stdin.isatty():  # a state alone is drawn as it is
+            with io.reading(source), run.recording():
                 run.skipped = pump(Channels(source, write), trials, wire.skip)
     for value in show or ():
-        keep_found(run, value)
+        drop_unseen_meanings(run, value)
     page = run.rendered(kind)
-    with writing(output) as write:
+    with io.writing(output) as write:
         write(page)
     if not (quiet or piped):
         print(f"pk: wrote {output}", file=sys.stderr)
 
 
 def meanings(value: str) -> list[Any]:
-    """7 may be the number or the text."""
+    """The keys that a word on the command line may stand for: 7 is the text "7", or the number."""
     with suppress(msgspec.DecodeError):
         return [value, msgspec.json.decode(value)]
     return [value]
 
 
-def keep_found(run: Report, value: str) -> None:
-    names = [name for name in map(name_of, meanings(value)) if name in run.tracks]
-    unmet = [name for name in names if not run.tracks[name].summary().trials]
-    if unmet == names:
+def drop_unseen_meanings(run: Report, value: str) -> None:
+    keys = [key for key in map(name_of, meanings(value)) if key in run.tracks]
+    unseen = [key for key in keys if not run.tracks[key].summary().trials]
+    if unseen == keys:
         raise UsageError(f"no trial has the key {value!r}; the keys are {listing(map(str, run.model.keys()))}")
-    for name in unmet:
-        del run.tracks[name]
+    for key in unseen:
+        del run.tracks[key]

@@ -69,8 +69,7 @@ def stream(
             raise UsageError("give --graph and --learner, or a --state that exists")
         else:
             model = Model(build.graph(graph, **shape.keywords()), learner, **settings)
-        if spread and wire.key is None:
-            raise UsageError("one learner is sequential, so --workers and --scheduler need --key")
+        spread.check_keyed(wire)
         source = Source(files or [], TrialStream(model, wire).layout(), wire.format)
         check_apart(output, *inputs_of(source))
         if file:

@@ -11,10 +11,9 @@ import msgspec
 import typer
 from typer import Option
 
-from pkcore import build
 from pkcore.cli import files as io
 from pkcore.cli import options
-from pkcore.cli.stream import continued
+from pkcore.cli.replay import check_output, starting_point
 from pkcore.errors import DataError, UsageError
 from pkcore.model import Model
 from pkcore.stream.sources import Source
@@ -65,28 +64,16 @@ def verify(
     from pkcore.verification import Verifier
     from pkcore.verification.job import unwatched
 
-    wire, settings = reading.wire(), learning.keywords()
-    if state is not None:
-        from pkcore.state.file import StateFile
-
-        model = Model.load(state, graph=graph, shape=shape.keywords(), **settings | options.given({"learner": learner}))
-        with StateFile(state, write=False) as file:
-            wire = continued(file, model, wire)
-        reading.key, reading.sequence = wire.key, wire.sequence
-    elif graph is None or learner is None:
-        raise UsageError("give --graph and --learner, or a --state")
-    else:
-        model = Model(build.graph(graph, **shape.keywords()), learner, **settings)
+    model, wire = starting_point(graph, learner, shape, learning, reading, state)
+    reading.key, reading.sequence = wire.key, wire.sequence
     asked = tolerance, max_digits, options.words(checks), options.names(rule), theorem
     verifier = Verifier(model, wire.emit, wire.every, wire.top, *asked, wire.skip)
-    if spread and wire.key is None:
-        raise UsageError("one learner is sequential, so --workers and --scheduler need --key")
+    spread.check_keyed(wire)
     lines = io.trials(files, reading, Model(model.given, **model.settings))
     if against and str(against) == "-" and Path("-") in lines.source.paths:
         raise UsageError("the trials and --against cannot both come from standard input")
     answers = None if against is None else recorded(Source([against]), wire.key)
-    others = *io.inputs_of(lines.source), graph, shape.inputs, against, state
-    io.check_apart(output, *others)
+    check_output(output, lines.source, state, graph, shape.inputs, against)
     with ExitStack() as stack:
         elsewhere = None
         if spread:
@@ -95,7 +82,7 @@ def verify(
             elsewhere = partial(verifying.spread, stack.enter_context(spread.connected()))
         watch = watched if sys.stderr.isatty() and not quiet else unwatched
         verdict = verifier.verdict(lines, answers, wire.key, watch, elsewhere)
-    with io.writing(output, *others) as write:
+    with io.writing(output) as write:
         write((msgspec.json.encode(verdict.plain()) if json else str(verdict).encode()) + b"\n")
     if not verdict.passed:
         raise typer.Exit(NOT_VERIFIED)

@@ -1,9 +1,9 @@
 """Takes checked trials in order, and sends each its way: a duplicate nowhere, most to the engine in runs."""
 
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 import numpy as np
 
@@ -37,11 +37,22 @@ class Duplicate(NamedTuple):
     row: int
 
 
+class Observer(Protocol):
+    """Follows one call of `Sequencer.run`, and may look at the model between two trials."""
+
+    def next_stop(self, row: int) -> int:
+        """A later row, before which it must be told of the answers so far."""
+
+    def answered(self, row: int, answers: Answers) -> None:
+        """The model has just learned the trials from this row on that these answers are for."""
+
+
 class Sequencer:
     def __init__(self, engine: Engine, missing: str | None, semi_bandit: bool, pending: int) -> None:
         self.engine, self.missing, self.semi_bandit, self.pending = engine, missing, semi_bandit, pending
         self.number: Any = None
         """The last that was learned."""
+        self.observe: Callable[[Trials], Observer] | None = None
         if semi_bandit and (engine.fields.values != "loss" or missing not in (None, "neutral")):
             raise UsageError("--semi-bandit needs a learner that reads loss, and a loss for every input")
         if missing == "unavailable" and not engine.learner.members():
@@ -56,6 +67,7 @@ class Sequencer:
     def run(self, trials: Trials, wanted: Wanted) -> Iterator[Answers | Refusal | Duplicate]:
         """Whenever this yields, the model has learned just what it has answered."""
         (batch, keys, numbers, _), apart, row = trials, self.apart(trials), 0
+        observer = self.observe(trials) if self.observe else None
         if keys is None:
             self.engine.select(NO_KEY)
         ends = np.flatnonzero(apart).tolist()
@@ -67,8 +79,11 @@ class Sequencer:
                 yield Duplicate(row)
                 row += 1
                 continue
-            rows = range(row, ends[bisect_right(ends, row)])
+            end = ends[bisect_right(ends, row)]
+            rows = range(row, min(end, observer.next_stop(row)) if observer else end)
             for piece in [self.one(trials, row, wanted)] if apart[row] else self.engine.run(batch, wanted, rows, keys):
+                if observer and isinstance(piece, Answers):
+                    observer.answered(row, piece)
                 row += 1 if isinstance(piece, Refusal) else len(piece.t)
                 if numbers is not None and not isinstance(piece, Refusal):
                     self.number = numbers[row - 1]

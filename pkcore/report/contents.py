@@ -18,9 +18,10 @@ from pkcore.protocols import Array, Backend, Graph, Plan, Scalar, Weights
 from pkcore.report import charts
 from pkcore.report.drawing import drawing
 from pkcore.report.history import plain
-from pkcore.report.record import Report, Track
+from pkcore.report.record import Report
 from pkcore.report.sketch import sketch_of
 from pkcore.report.style import Panel, legible, number, styled
+from pkcore.report.track import Track
 
 ROOM_ALONE, PATH_EDGES, RANKED_COST = 2.5, 40, 50_000
 

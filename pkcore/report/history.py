@@ -7,9 +7,9 @@ import numpy as np
 
 from pkcore.protocols import Array
 
-POINTS, FEWEST_POINTS, WORK = 256, 16, 2**21
-INPUTS = 2**15
-"""A point keeps the marginals of only so many inputs, the heaviest."""
+POINTS, FEWEST_POINTS = 256, 16
+WORK = 2**21
+"""The number of points times the graph's cost stays below this, down to the fewest points."""
 LARGEST = 1e300
 """An axis needs some room beyond its values."""
 
@@ -21,24 +21,30 @@ class Point(NamedTuple):
     best: float = math.nan
     bound: float = math.nan
     at: Array = np.empty(0, np.int64)
+    """The inputs that `marginals` are of."""
     marginals: Array = np.empty(0)
+
+    @property
+    def time(self) -> tuple[int, int]:
+        """Late feedback advances only the second."""
+        return self.trials, self.with_feedback
 
 
 class History:
-    """A point costs a few sweeps, so a graph of a high `cost` gets fewer."""
+    """A point after every `stride` trials with feedback. A point costs a few sweeps, so a costly graph gets fewer."""
 
     def __init__(self, first: Point, cost: int = 1) -> None:
-        self.points, self.stride, self.lines = [first], 1, 0
-        self.most = 2 * (max(FEWEST_POINTS, min(POINTS, WORK // cost)) // 2)
+        self.points, self.stride, self.seen = [first], 1, 0
+        self.most = 2 * (max(FEWEST_POINTS, min(POINTS, WORK // cost)) // 2)  # even, so that thinning keeps the last
 
     @property
     def due(self) -> int:
-        """How many more lines with feedback until the next point."""
-        return self.stride * len(self.points) - self.lines
+        """How many more trials with feedback until the next point."""
+        return self.stride * len(self.points) - self.seen
 
     def pace(self, cost: int, values: int) -> None:
-        """Sparse trials cost far less than a point does, so for them the points start further apart."""
-        if not self.lines and self.most < POINTS:
+        """Trials of few values cost far less than a point does, so for them the points start further apart."""
+        if not self.seen and self.most < POINTS:
             self.stride = max(1, cost // (64 * (values + 10)))
 
     def add(self, point: Point) -> None:
@@ -47,7 +53,8 @@ class History:
             self.points, self.stride = self.points[::2], 2 * self.stride
 
     def ending(self, last: Point) -> list[Point]:
-        return [*(point for point in self.points if point[:2] != last[:2]), last]
+        """The points, with `last` as the final one."""
+        return [*(point for point in self.points if point.time != last.time), last]
 
 
 def plain(x: Any) -> float:
