@@ -116,7 +116,7 @@ BROKEN = {
         class it(pkcore.Rule):
             def exponents(self, paths, trial, prediction): return -trial.x * random.random()
         """,
-        "it learns, and alike each time",
+        "a second run gives the same answers",
         "in a second run",
     ),
     "shares that do not sum to one": (
@@ -176,9 +176,51 @@ BROKEN = {
         class it(pkcore.Rule):
             def factors(self, paths, trial, prediction): return -trial.x
         """,
-        "it learns, and alike each time",
+        "its answers depend on earlier trials",
         "it refuses every trial",
     ),
+    "a forgotten return": (
+        "learners",
+        """
+        class it(pkcore.Rule):
+            def start(self, paths):
+                if len(paths.inputs) != 2: raise pkcore.UsageError("two inputs only")
+            def factors(self, paths, trial, prediction): 1 - trial.x / 2
+        """,
+        "its answers depend on earlier trials",
+        "answers as a new learner does",
+    ),
+    "math's exp": (
+        "learners",
+        """
+        class it(pkcore.Rule):
+            def factors(self, paths, trial, prediction): return [1 - x * math.exp(-x) for x in trial.x]
+        """,
+        "it keeps more digits in mp than a double has",
+        "has only the digits of a double",
+    ),
+    "a crash on losses of 0": (
+        "learners",
+        """
+        class it(pkcore.Rule):
+            def exponents(self, paths, trial, prediction): return -trial.x * (1 / float(trial.x.max()))
+        """,
+        "a refused trial changes nothing",
+        'for {"loss": [0, 0]}',
+    ),
+    "an exit": (
+        "learners",
+        "class it(pkcore.Rule):\n    def factors(self, paths, trial, prediction): raise SystemExit(0)",
+        "a second run gives the same answers",
+        "SystemExit",
+    ),
+    "a misspelt kind of example": (
+        "learners",
+        "it, PK_EXAMPLES = learner(Sound), {'learners': ['it']}",
+        "PK_EXAMPLES names only what is registered",
+        "did you mean 'learner'?",
+    ),
+    "a theorem without a learner": ("theorems", "def it(graph, S): ...", "a learner has its name", "unknown learner"),
     "a bound that is false": (
         "learners",
         """
@@ -228,6 +270,18 @@ BROKEN = {
         "def it(): return pkcore.Network.of([('s', 't', str(random.random()))])",
         "it gives a graph, and the same each time",
         "another graph the next time",
+    ),
+    "edges in a set": (
+        "graphs",
+        "def it(): return pkcore.Network.of([*{('s', 't', name) for name in 'abcdefghijklmnop'}])",
+        "it gives a graph, and the same each time",
+        "in a new process its inputs differ",
+    ),
+    "a parameter that is not keyword-only": (
+        "graphs",
+        "def it(n: int = 2): return pkcore.Network.of(['st'] * n)",
+        "it loads, under a name of its own",
+        "put * before it",
     ),
     "an input that is not there": (
         "graphs",
@@ -333,7 +387,19 @@ def test_the_built_in_plugins_conform(subject):
 
 
 def test_the_learner_that_the_broken_ones_change_conforms(plugin):
-    assert sum(check() for check in checks(plugin("learners", "it = learner(Sound)"))) == 13
+    assert sum(check() for check in checks(plugin("learners", "it = learner(Sound)"))) == 15
+
+
+def test_a_learner_may_refuse_every_trial_on_cycles(plugin):
+    gains = "class it(pkcore.Rule):\n    def exponents(self, paths, trial, prediction): return 3 * trial.x"
+    assert sum(check() for check in checks(plugin("learners", gains))) == 15
+
+
+def test_a_long_path_and_complex_numbers_conform(plugin):
+    assert all(c() for c in checks(plugin("graphs", "def it(): return pkcore.described('regex:a^900')"))[:3])
+    registry.cache_clear()
+    turned = "class it(Plain):\n    def number(self, literal): return super().number(literal) * (0.1 + 0.3j)"
+    assert sum(check() for check in checks(plugin("backends", turned))) == 3
 
 
 @pytest.mark.parametrize(("hook", "source", "claim", "shown"), BROKEN.values(), ids=BROKEN)

@@ -54,11 +54,13 @@ def list_plugins(
 
 
 def described(entry: Entry, whole: bool) -> str:
-    parameters = specs.parameters(factory := entry.load())
+    factory = entry.load()
+    parameters = {} if entry.kind == "theorem" else specs.parameters(factory)  # a theorem has its learner's
     text = inspect.getdoc(factory.func if isinstance(factory, partial) else factory) or ""
     keys = ",".join(key if p.required else f"[{key}]" for key, p in parameters.items())
+    spec = f"{entry.name}:{keys}" if keys else entry.name
     lines = [text, *(f"{key}: {p}" for key, p in parameters.items())] if whole else [text.partition("\n")[0]]
-    head = f"  {entry.name}{':' * bool(keys)}{keys}  ({entry.plugin.name})"
+    head = f"  {spec}  ({entry.plugin.name})"
     return "\n".join([head, *(textwrap.indent(line, " " * 6) for line in lines if line.strip())])
 
 
@@ -96,7 +98,7 @@ def check(
       pk plugins check bayes
       pk plugins check hedge:eta=2
     """
-    from pkcore.conformance import Nonconforming, checks
+    from pkcore.conformance import Inapplicable, Nonconforming, checks
 
     passed = failed = 0
     for subject, group in groupby(checks(name, compiled=compiled), lambda each: each.subject):
@@ -104,9 +106,11 @@ def check(
         shown: set[str] = set()
         for each in group:
             try:
-                if each():
-                    passed += 1
-                    print(f"  ok    {each.claim}", flush=True)
+                each.run()
+                passed += 1
+                print(f"  ok    {each.claim}", flush=True)
+            except Inapplicable as reason:
+                print(f"  skip  {each.claim} ({reason})", flush=True)
             except Nonconforming as error:
                 failed += 1
                 why = "for the same reason" if str(error) in shown else str(error)

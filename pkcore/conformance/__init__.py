@@ -1,33 +1,38 @@
-"""The conformance suite: what `pk plugins check` runs, and a plugin's own tests can.
+"""The conformance suite, which `pk plugins check` runs. A plugin's own tests can run it too:
 
 @pytest.mark.parametrize("check", checks("my-plugin"), ids=str)
 def test_conformance(check):
     check()
+
+Each kind of plugin has a module here. A check is a function of a `Subject`, and its docstring is what it claims.
 """
 
 import os
 import re
-import sys
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from dataclasses import dataclass
-from fractions import Fraction
 from functools import partial
-from pathlib import Path
-from typing import Any
 
-from pkcore import build, jit, specs
-from pkcore.conformance import families, files, learners, losses, semirings
-from pkcore.conformance.findings import Inapplicable, Nonconforming, complaint, require
+from pkcore import jit
+from pkcore.conformance import families, files, learners, losses, registration, semirings
+from pkcore.conformance.findings import Inapplicable, Nonconforming, explained, require
+from pkcore.conformance.subjects import Subject, declared_examples, examples
 from pkcore.errors import UsageError, suggestion
-from pkcore.model import Model
-from pkcore.protocols import Graph
-from pkcore.registry import FILE_KINDS, Entry, Plugin, cause, clash, load_file, registry
+from pkcore.registry import Entry, Plugin, cause, load_file, registry
 
-__all__ = ["Check", "Nonconforming", "checks"]
+__all__ = ["Check", "Inapplicable", "Nonconforming", "checks"]
 
-GUESSES = {int: "3", float: "1/8", Fraction: "1/8"}
-Tests = Iterator[tuple[Any, Callable[[], None]]]
+CHECKS: dict[str, list[Callable[[Subject], None]]] = {
+    "learner": learners.CHECKS,
+    "graph": families.CHECKS,
+    "backend": semirings.CHECKS,
+    "loss": losses.CHECKS,
+    "format": [files.reads, files.survives_damage],
+    "reader": [files.reads, files.survives_damage],
+    "writer": [files.round_trip],
+    "theorem": [registration.has_a_learner],
+}
+COMPILED = {"learner": [learners.compiles], "loss": [losses.compiles]}
 
 
 @dataclass(frozen=True)
@@ -39,56 +44,31 @@ class Check:
     def __str__(self) -> str:
         return f"{self.subject}: {self.claim}"
 
+    def run(self) -> None:
+        """Raises `Nonconforming` with a counter-example, or `Inapplicable` with the reason."""
+        with jit.forced("never"), explained():
+            self.test()
+
     def __call__(self) -> bool:
-        """Whether it applies. If it fails, this raises `Nonconforming` with a counter-example."""
+        """Runs it, and returns whether it applies."""
         try:
-            with jit.forced("never"):
-                why = complaint(self.test)
+            self.run()
         except Inapplicable:
             return False
-        if why is not None:
-            raise Nonconforming(why)
         return True
 
 
 def checks(name: str | None = None, *, compiled: bool = False) -> list[Check]:
-    """Of a plugin's package, module or file; of one spec, such as "hedge:eta=1"; or of all that is installed.
+    """The checks of a plugin's package, module or file; of one spec, such as "hedge:eta=1"; or of all plugins.
 
     With `compiled`, learners are also compiled, which takes some seconds each.
     """
-    known = registry()
-    plugins = [load_file(name)] if name and name.endswith(".py") else plugins_called(name)
-    found = [
-        Check(f"plugin {p.name}", "it loads", partial(require, False, known.broken[p]))
-        for p in plugins
-        if p in known.broken
-    ]
-    subjects: list[tuple[Entry, str | None]] = [(entry, None) for entry in known.entries if entry.plugin in plugins]
-    given = subjects or [(e, name) for e in known.entries if name and e.name == name.partition(":")[0]]
-    if not (found or given):
-        names = {*(p.package for p in known.plugins if p.package), *(entry.name for entry in known.entries)}
-        hint = (
-            f"install it first, with pip install {os.path.join(os.curdir, name or '')}"
-            if Path(name or "").is_dir()
-            else None
-        )
-        raise UsageError(f"no plugin is called {name!r}; {hint or suggestion(name or '', sorted(names))}")
-    return found + [check for entry, spec in given for check in checks_of(entry, spec, compiled)]
-
-
-def checks_of(entry: Entry, spec: str | None, compiled: bool) -> Iterator[Check]:
-    try:
-        entry.load()
-        chosen = [spec] if spec and ":" in spec else examples(entry)
-    except Exception as error:
-        yield Check(f"{entry.kind} {entry.name}", claim(registers), partial(require, False, cause(error)))
-        return
-    for example in chosen:
-        subject = f"{entry.kind} {entry.name if entry.kind in FILE_KINDS else example}"
-        first: list[tuple[Any, Callable[[], None]]] = (
-            [(registers, partial(registers, entry))] if example is chosen[0] else []
-        )
-        yield from (Check(subject, claim(law), test) for law, test in (*first, *tests(entry, example, compiled)))
+    if plugins := plugins_called(name):
+        return [check for plugin in plugins for check in of_plugin(plugin, compiled)]
+    called, colon, _ = (name or "").partition(":")
+    if entries := [entry for entry in registry().entries if entry.name == called]:
+        return [check for entry in entries for check in of_entry(entry, compiled, name if colon else None)]
+    raise UsageError(f"no plugin is called {name!r}; {hint(name or '')}")
 
 
 def plugins_called(name: str | None) -> list[Plugin]:
@@ -96,69 +76,44 @@ def plugins_called(name: str | None) -> list[Plugin]:
         return re.sub(r"[-_.]+", "-", word.lower()).removeprefix("pk-")
 
     registry().load_all()
-    return [
-        p
-        for p in registry().plugins
-        if name is None or key(os.path.basename(os.path.abspath(name))) in (key(p.package), key(p.name))
-    ]
+    if name is None:
+        return registry().plugins
+    if name.endswith(".py"):
+        return [load_file(name)]
+    wanted = key(os.path.basename(os.path.abspath(name)))  # a package's folder has its name
+    return [plugin for plugin in registry().plugins if wanted in (key(plugin.package), key(plugin.name))]
 
 
-def claim(law: Any) -> str:
-    return str(law.__doc__).partition("\n")[0]
+def hint(name: str) -> str:
+    if os.path.isdir(name):
+        return f"install it first, with pip install {os.path.join(os.curdir, name)}"
+    packages = {plugin.package for plugin in registry().plugins if plugin.package}
+    return suggestion(name, sorted(packages | {entry.name for entry in registry().entries}))
 
 
-def registers(entry: Entry) -> None:
-    """it loads, under a name of its own"""
-    factory = entry.load()
-    if len(rivals := registry().rivals(entry)) > 1:
-        raise Nonconforming(clash(rivals))
-    for key, p in specs.parameters(factory).items() if entry.kind != "theorem" else ():
-        require(p.choices or p.kind in specs.TYPES, f"no spec can give its parameter {key}, which is a {p.kind}")
+def of_plugin(plugin: Plugin, compiled: bool) -> Iterator[Check]:
+    subject = f"plugin {plugin.name}"
+    if plugin in registry().broken:
+        yield Check(subject, "it loads", partial(require, False, registry().broken[plugin]))
+    elif declared_examples(plugin):
+        yield Check(subject, claim(registration.has_sound_examples), partial(registration.has_sound_examples, plugin))
+    for entry in registry().entries:
+        if entry.plugin == plugin:
+            yield from of_entry(entry, compiled)
 
 
-def declared(plugin: Plugin, kind: str) -> list[str]:
-    return list(getattr(sys.modules[plugin.module], "PK_EXAMPLES", {}).get(kind, ()))
+def of_entry(entry: Entry, compiled: bool, spec: str | None = None) -> Iterator[Check]:
+    try:
+        entry.load()
+        subjects = [Subject(entry, each) for each in ([spec] if spec else examples(entry))]
+    except Exception as error:
+        yield Check(f"{entry.kind} {entry.name}", claim(registration.loads), partial(require, False, cause(error)))
+        return
+    yield Check(str(subjects[0]), claim(registration.loads), partial(registration.loads, entry))
+    for subject in subjects:
+        for test in CHECKS[entry.kind] + (COMPILED.get(entry.kind, []) if compiled else []):
+            yield Check(str(subject), claim(test), partial(test, subject))
 
 
-def examples(entry: Entry) -> list[str]:
-    """The plugin's own, or else one with small values for the parameters that are required."""
-    if given := [spec for spec in declared(entry.plugin, entry.kind) if spec.partition(":")[0] == entry.name]:
-        return given
-    if entry.kind in (*FILE_KINDS, "theorem"):
-        return [entry.name]
-    factory = entry.load()
-    needed = {key: p for key, p in specs.parameters(factory).items() if p.required}
-    values = {key: next(iter(p.choices), GUESSES.get(p.kind)) for key, p in needed.items()}
-    if specs.reads_text(factory) or None in values.values():
-        raise UsageError(f"it needs an example, as in PK_EXAMPLES = {{{entry.kind!r}: ['{entry.name}:…']}}")
-    return [entry.name + ":" * bool(values) + ",".join(f"{key}={value}" for key, value in values.items())]
-
-
-def graphs_for(plugin: Plugin) -> dict[str, Graph]:
-    """A learner may be made for a family of its own plugin."""
-    graphs = dict(learners.small_graphs())
-    for spec in declared(plugin, "graph"):
-        with suppress(Exception):  # which the family's checks report
-            graphs[repr(spec)] = build.graph(spec)
-    return graphs
-
-
-def tests(entry: Entry, spec: str, compiled: bool) -> Tests:
-    def hold(law: learners.Law) -> None:
-        learners.hold(law, spec, graphs_for(entry.plugin))
-
-    def extremes() -> None:
-        _, case = next(learners.suited(spec, graphs_for(entry.plugin), "float"))
-        families.extremes("learner", lambda factory: Model(case.graph, factory).learn(**case.trials()[0]), spec)
-
-    if entry.kind == "learner":
-        yield from ((law, partial(hold, law)) for law in learners.LAWS + [learners.compiles] * compiled)
-        yield families.extremes, extremes
-    elif entry.kind in FILE_KINDS:
-        yield from files.tests(entry.kind, spec)
-    elif entry.kind == "graph":
-        yield from families.tests(spec)
-    elif entry.kind == "backend":
-        yield from semirings.tests(spec)
-    elif entry.kind == "loss":
-        yield from losses.tests(spec, compiled)
+def claim(test: Callable[..., None]) -> str:
+    return str(test.__doc__).partition("\n")[0]

@@ -1,26 +1,29 @@
-"""What a family of graphs must keep to."""
+"""The checks of a family of graphs."""
 
+import json
 import math
-from collections.abc import Callable, Iterator
-from contextlib import suppress
-from fractions import Fraction
-from functools import partial
+import os
+import subprocess
+import sys
 from typing import Any
 
 import numpy as np
 
-from pkcore import build, specs
-from pkcore.conformance import learners
-from pkcore.conformance.findings import TOLERANCE, Inapplicable, Nonconforming, complaint, require, require_same
+from pkcore import build
+from pkcore.conformance import laws
+from pkcore.conformance.cases import cases_of, hold
+from pkcore.conformance.findings import TOLERANCE, Inapplicable, require, require_same
 from pkcore.conformance.paths import inputs_along, network_of
+from pkcore.conformance.registration import extreme_parameters
+from pkcore.conformance.subjects import Subject
 from pkcore.digraphs.network import Network
-from pkcore.errors import PkError
 from pkcore.kernels.kernel import Kernel
+from pkcore.registry import OWN, registry
 from pkcore.state.models import identity
 from pkcore.trees.expression import Expression
 
 
-def well_formed(made: Any) -> None:
+def check_description(made: Any) -> None:
     """Compiled code trusts these arrays."""
     require(
         isinstance(made, build.Description) or hasattr(made, "plan"),
@@ -36,46 +39,44 @@ def well_formed(made: Any) -> None:
             require(((low <= values) & (values < end)).all(), f"{field} is not within {low} to {end - 1}: {values}")
 
 
-def builds(spec: str) -> None:
+def inputs_in_a_new_process(spec: str) -> Any:
+    """There a set of strings has another order."""
+    plugins = [f"--plugin={file}" for file in registry().files]
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path), "PYTHONHASHSEED": "random"}
+    command = [sys.executable, "-m", "pkcore", "graph", f"--graph={spec}", *plugins]
+    done = subprocess.run(command, env=environment, capture_output=True, encoding="utf-8")
+    require(done.returncode == 0, f"in a new process, {done.stderr.strip()}")
+    return json.loads(done.stdout)["inputs"]
+
+
+def builds(subject: Subject) -> None:
     """it gives a graph, and the same each time"""
-    well_formed(build.described(spec))
-    first = identity(build.graph(spec))
-    same = all(identity(build.graph(spec)) == first for _ in range(3))
+    check_description(build.described(subject.spec))
+    graph = build.graph(subject.spec)
+    same = all(identity(build.graph(subject.spec)) == identity(graph) for _ in range(3))
     require(same, "it gives another graph the next time, so a state could not make it again")
+    if subject.entry.plugin.package != OWN:
+        same = inputs_in_a_new_process(subject.spec) == list(graph.inputs)
+        require(same, "in a new process its inputs differ, or have another order; does it iterate over a set?")
 
 
-def sums(spec: str) -> None:
+def sums(subject: Subject) -> None:
     """its count and kernel agree with enumerated paths"""
-    paths, n = inputs_along(network_of(graph := build.graph(spec))), len(graph.inputs)
+    graph = build.graph(subject.spec)
+    paths = inputs_along(network_of(graph))
     require(graph.count() == len(paths), f"it counts {graph.count()} paths, and has {len(paths)}")
-    x, z = np.random.default_rng(0).integers(1, 5, (2, n)).tolist()
+    x, z = np.random.default_rng(0).uniform(0.8, 1.2, (2, len(graph.inputs))).round(2).tolist()  # for long paths too
     want = {"the kernel": sum(math.prod(x[i] * z[i] for i in path) for path in paths)}
     for got in (Kernel(graph)(x, z), Kernel(graph).gram([x], [z])[0, 0]):
         require_same(f"at x = {x}, z = {z}", {"the kernel": got}, want, TOLERANCE)
 
 
-def learning(spec: str) -> None:
+def serves_a_learner(subject: Subject) -> None:
     """P1–P4 hold on it, and a learner resumes"""
-    if not len((graph := build.graph(spec)).inputs):
+    if not len((graph := build.graph(subject.spec)).inputs):
         raise Inapplicable("it has no inputs")
-    for law in (learners.keeps_a_distribution, learners.resumes):
-        learners.hold(law, "bayes", {repr(spec): graph})
+    for law in (laws.keeps_a_distribution, laws.resumes):
+        hold(law, cases_of("bayes", {repr(subject.spec): graph}))
 
 
-def extremes(kind: str, use: Callable[[Any], object], spec: str) -> None:
-    """a parameter of 0 or −1 works, or is refused in a message"""
-    factory = specs.bound(kind, spec)
-
-    def tried(name: str, value: Any) -> None:
-        with suppress(PkError):
-            use(partial(factory, **{name: value}))
-
-    for key, parameter in specs.parameters(factory).items():
-        for value in (0, -1) if parameter.kind in (int, float, Fraction) else ():
-            if why := complaint(tried, parameter.name, parameter.kind(value)):
-                raise Nonconforming(f"with {key}={value}: {why}\nraise pkcore.UsageError for a bad parameter")
-
-
-def tests(spec: str) -> Iterator[tuple[Any, Callable[[], None]]]:
-    yield from ((test, partial(test, spec)) for test in (builds, sums, learning))
-    yield extremes, partial(extremes, "graph", lambda factory: build.graph(factory()), spec)
+CHECKS = [builds, sums, serves_a_learner, extreme_parameters(lambda _, factory: build.graph(factory()))]

@@ -1,21 +1,20 @@
-"""What readers and writers of files must keep to. An example is an ending, a colon, and the text of a file."""
+"""The checks of graph formats, of their writers, and of readers of trials."""
 
 import io
 import json
 import re
 import tempfile
-from collections.abc import Callable, Iterator
 from contextlib import suppress
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
 from pkcore import build
-from pkcore.conformance.families import well_formed
-from pkcore.conformance.findings import TOLERANCE, Inapplicable, Nonconforming, complaint, require, require_same
+from pkcore.conformance.families import check_description
+from pkcore.conformance.findings import TOLERANCE, Inapplicable, Nonconforming, explained, require, require_same
 from pkcore.conformance.paths import inputs_along, network_of
+from pkcore.conformance.subjects import Subject
 from pkcore.digraphs.network import EPSILON
 from pkcore.errors import DataError, PkError, UsageError
 from pkcore.intake.layout import Layout
@@ -30,13 +29,12 @@ SAMPLES: dict[str, list[tuple[Any, ...]]] = {
     "a shared input and an ε edge": [("s", "a", "x", "i"), ("a", "t", "y", "i"), ("s", "t", None, EPSILON)],
     "names with spaces, quotes and commas": [("s", "t", 'a "b", ö'), ("s", "t", "c")],
 }
-Read = Callable[[str, bytes], Any]
 
 
 def graph_in(ending: str, data: bytes) -> Graph:
     with tempfile.TemporaryDirectory() as folder:
         (path := Path(folder, f"graph{ending}")).write_bytes(data)
-        well_formed(made := build.described(str(path)))
+        check_description(made := build.described(str(path)))
     return build.graph(made)
 
 
@@ -50,11 +48,11 @@ def meaning(graph: Graph) -> dict[str, Any]:
 
 
 def trials_in(ending: str, data: bytes) -> dict[str, Any]:
-    """For the first of two learners on experts:n=3 that the reader suits."""
+    """The answers to the file's trials on experts:n=3, from hedge or, if the reader does not suit that, from eg."""
     refusal: PkError = DataError("it gives no trial")
     for learner in ("hedge:eta=1", "eg:eta=1"):
         model = Model("experts:n=3", learner)
-        fields, trials, last = model.engine.fields, [], 0
+        fields, trials, last = model.fields, [], 0
         layout = Layout(model.graph.inputs, False, fields.values, fields.outcome, False, None, None, None, {})
         try:
             for line, trial in registry().find("reader", ending)(io.BytesIO(data), layout):
@@ -71,38 +69,51 @@ def trials_in(ending: str, data: bytes) -> dict[str, Any]:
     raise refusal
 
 
-def reads(read: Read, ending: str, data: bytes) -> None:
-    """it reads its example, also as Windows saves it"""
-    want = read(ending, data)
-    with suppress(UnicodeError):
-        windows = data.decode().replace("\n", "\r\n").encode("utf-8-sig")
-        with suppress(PkError):
-            require_same("with a byte order mark and CRLF", read(ending, windows), want)
-
-
-def survives(read: Read, ending: str, data: bytes) -> None:
-    """a damaged file works, or is refused in a message"""
-
-    def tried(damaged: bytes) -> None:
-        with suppress(PkError):
-            read(ending, damaged)
-
-    cuts = range(0, len(data), 1 + len(data) // 40)
-    changed = (data[:cut] + byte + data[cut + 1 :] for cut in cuts for byte in (b"?", b"\xff"))
-    for damaged in (*(data[:cut] for cut in cuts), b"?\n", b"\xff\n", *changed):
-        if why := complaint(tried, damaged):
-            raise Nonconforming(f"{why}\non the file {damaged!r}; raise pkcore.DataError, and name the line")
-
-
 def written(ending: str, edges: list[tuple[Any, ...]]) -> bytes:
     data = registry().find("writer", ending)(network_of(build.graph(edges)))
     require(isinstance(data, bytes), f"it gives a {type(data).__name__}, not bytes")
     return bytes(data)
 
 
-def round_trip(ending: str) -> None:
+def example_file(subject: Subject) -> bytes:
+    """From PK_EXAMPLES, or else from the format's writer."""
+    kind, (ending, _, text) = subject.entry.kind, subject.spec.partition(":")
+    if text:
+        return text.encode()
+    if kind == "format" and registry().has("writer", ending):
+        return written(ending, SAMPLES["a chain"])
+    raise Nonconforming(f"it needs an example, as in PK_EXAMPLES = {{{kind!r}: ['{ending}:the text of a file']}}")
+
+
+def contents(subject: Subject, data: bytes) -> dict[str, Any]:
+    ending = subject.entry.name
+    return trials_in(ending, data) if subject.entry.kind == "reader" else meaning(graph_in(ending, data))
+
+
+def reads(subject: Subject) -> None:
+    """it reads its example, also as Windows saves it"""
+    want = contents(subject, data := example_file(subject))
+    with suppress(UnicodeError):  # the format is not text
+        windows = data.decode().replace("\n", "\r\n").encode("utf-8-sig")
+        with suppress(PkError):  # a refusal is no misreading
+            require_same("with a byte order mark and CRLF", contents(subject, windows), want)
+
+
+def survives_damage(subject: Subject) -> None:
+    """a damaged file works, or is refused in a message"""
+    data = example_file(subject)
+    cuts = range(0, len(data), 1 + len(data) // 40)
+    shortened = [data[:cut] for cut in cuts]
+    changed = [data[:cut] + byte + data[cut + 1 :] for cut in cuts for byte in (b"?", b"\xff")]
+    for damaged in (*shortened, b"?\n", b"\xff\n", *changed):
+        with explained(f"on the file {damaged!r}; raise pkcore.DataError, and name the line"), suppress(PkError):
+            contents(subject, damaged)
+
+
+def round_trip(subject: Subject) -> None:
     """what it writes is read back as the same graph"""
-    written(ending, SAMPLES["a chain"])
+    ending = subject.entry.name
+    written(ending, SAMPLES["a chain"])  # which no format may refuse
     if not registry().has("format", ending):
         raise Inapplicable("nothing reads this format")
     for name, edges in SAMPLES.items():
@@ -110,21 +121,5 @@ def round_trip(ending: str) -> None:
             data = written(ending, edges)
         except UsageError:  # a format need not hold everything, but must say so
             continue
-        got, want = partial(graph_in, ending, data), meaning(build.graph(edges))
-        if why := complaint(lambda got, want: require_same("read back", meaning(got()), want, TOLERANCE), got, want):
-            raise Nonconforming(f"{why}\nfor {name}, which it writes as {data!r}")
-
-
-def example(kind: str, spec: str, test: Callable[[Read, str, bytes], None]) -> None:
-    ending, _, text = spec.partition(":")
-    if not (text or (kind == "format" and registry().has("writer", ending))):
-        raise Nonconforming(f"it needs an example, as in PK_EXAMPLES = {{{kind!r}: ['{ending}:the text of a file']}}")
-    read: Read = trials_in if kind == "reader" else lambda *file: meaning(graph_in(*file))
-    test(read, ending, text.encode() or written(ending, SAMPLES["a chain"]))
-
-
-def tests(kind: str, spec: str) -> Iterator[tuple[Any, Callable[[], None]]]:
-    if kind == "writer":
-        yield round_trip, partial(round_trip, spec)
-    else:
-        yield from ((test, partial(example, kind, spec, test)) for test in (reads, survives))
+        with explained(f"for {name}, which it writes as {data!r}"):
+            require_same("read back", meaning(graph_in(ending, data)), meaning(build.graph(edges)), TOLERANCE)

@@ -1,8 +1,9 @@
-"""How a check fails, and how its counter-example is made small."""
+"""How a check fails, and how it compares numbers."""
 
-import math
-from collections.abc import Callable, Mapping
-from typing import Any, TypeVar
+import cmath
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
 
 import numpy as np
 
@@ -10,7 +11,6 @@ from pkcore.errors import PkError
 from pkcore.registry import cause, registry
 
 TOLERANCE = 1e-9
-T = TypeVar("T")
 
 
 class Nonconforming(AssertionError):
@@ -18,7 +18,7 @@ class Nonconforming(AssertionError):
 
 
 class Inapplicable(Exception):
-    """A check has nothing to say about this plugin."""
+    """A check has nothing to say about this plugin. The message says why."""
 
 
 def require(holds: object, otherwise: str) -> None:
@@ -26,54 +26,49 @@ def require(holds: object, otherwise: str) -> None:
         raise Nonconforming(otherwise)
 
 
-def complaint(test: Callable[..., object], *args: Any) -> str | None:
-    """Why the test fails, if it does. A crash is a failure too."""
+@contextmanager
+def explained(*lines: str) -> Iterator[None]:
+    """Turns a failure or a crash into `Nonconforming`, and adds these lines to its message."""
     try:
-        test(*args)
+        yield
     except Inapplicable:
         raise
     except (Nonconforming, PkError) as error:
-        return str(error)
-    except Exception as error:
-        return registry().blame(error) or cause(error)
-    return None
-
-
-def shrunk(test: Callable[[list[T]], object], items: list[T], fewest: int) -> tuple[list[T], str] | None:
-    """If the test fails on the items: some of them on which it still does, none of which can be left out, and why."""
-    if (why := complaint(test, items)) is None:
-        return None
-    for i in reversed(range(len(items))):
-        try:
-            if len(items) > fewest and (still := complaint(test, fewer := items[:i] + items[i + 1 :])):
-                items, why = fewer, still
-        except Inapplicable:
-            continue
-    return items, why
+        raise Nonconforming("\n".join([str(error), *lines])) from error.__cause__
+    except (Exception, SystemExit) as error:
+        raise Nonconforming("\n".join([registry().blame(error) or cause(error), *lines])) from error
 
 
 def plain(value: Any) -> Any:
-    """With doubles for the numbers of any backend."""
+    """The value, with doubles for the numbers of any backend."""
     if isinstance(value, Mapping):
         return {key: plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple | np.ndarray):
         return list(map(plain, value))
-    return float(value) if hasattr(value, "__float__") else value
+    return float(value) if hasattr(value, "__float__") and not isinstance(value, complex) else value
 
 
-def difference(got: Any, want: Any, tolerance: float = 0, where: str = "") -> str | None:
-    """The first place where two plain values differ."""
-    if isinstance(got, list) and isinstance(want, list):
-        got, want = dict(enumerate(got)), dict(enumerate(want))
-    if isinstance(got, dict) and isinstance(want, dict):
-        places = {key: f"{where}[{key!r}]" if where else str(key) for key in want | got}
-        found = (difference(got.get(key), want.get(key), tolerance, place) for key, place in places.items())
-        return next(filter(None, found), None)
-    if isinstance(got, float) and isinstance(want, float):
-        got = want if math.isclose(got, want, rel_tol=tolerance, abs_tol=tolerance / 100) else got
-    return None if got == want else f"{where} is {got!r}, not {want!r}"
+def leaves(value: Any, where: str = "") -> dict[str, Any]:
+    """What nested dicts and lists hold, under names such as marginals['a']."""
+    if not (isinstance(value, Mapping | list | tuple) and value):
+        return {where: value}
+    found: dict[str, Any] = {}
+    for key, item in value.items() if isinstance(value, Mapping) else enumerate(value):
+        found |= leaves(item, f"{where}[{key!r}]" if where else str(key))
+    return found
+
+
+def difference(got: Any, want: Any, tolerance: float = 0) -> str | None:
+    """The first place where two values differ."""
+    got, want = leaves(plain(got)), leaves(plain(want))
+    for where in want | got:
+        a, b = got.get(where), want.get(where)
+        numbers = isinstance(a, float | complex) and isinstance(b, float | complex)
+        if not (cmath.isclose(a, b, rel_tol=tolerance, abs_tol=tolerance / 100) if numbers else a == b):
+            return f"{where} is {a!r}, not {b!r}"
+    return None
 
 
 def require_same(context: str, got: Any, want: Any, tolerance: float = 0) -> None:
-    if found := difference(plain(got), plain(want), tolerance):
+    if found := difference(got, want, tolerance):
         raise Nonconforming(f"{context}, {found}")

@@ -15,7 +15,7 @@ MOST_STEPS = 20_000
 
 def network_of(graph: Any) -> Network:
     if not hasattr(graph, "network"):
-        raise Inapplicable("the graph has no method network")
+        raise Inapplicable("the graph has no list of edges")
     return graph.network()  # type: ignore[no-any-return]
 
 
@@ -57,7 +57,7 @@ def marginals(network: Network, W: list[float]) -> dict[str, float]:
 
 
 def edge_weights(network: Network, named: Mapping[str, float]) -> Any:
-    """An unnamed edge has what its vertex's others leave. That is NaN if there are several."""
+    """Checks P2. An unnamed edge weighs 1 less the others out of its vertex, or NaN if it is not the only one there."""
     w = np.array([named[network.names[k]] if k >= 0 else np.nan for k in network.labels.tolist()])
     for vertex, edges in leaving(network).items():
         unnamed, outflow = [e for e in edges if network.labels[e] < 0], np.nansum(w[edges])

@@ -1,11 +1,11 @@
-"""The laws of a semiring, and what a backend adds to them."""
+"""The checks of a semiring, and those that a backend must pass as well."""
 
 import inspect
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import suppress
 from fractions import Fraction
-from functools import partial, reduce
+from functools import partial, reduce, wraps
 from itertools import product
 from typing import Any
 
@@ -13,9 +13,11 @@ import msgspec
 import numpy as np
 
 from pkcore import build, jit
-from pkcore.conformance import learners
+from pkcore.conformance.cases import cases_of, hold, small_graphs
 from pkcore.conformance.findings import TOLERANCE, Inapplicable, difference, plain, require, require_same
+from pkcore.conformance.laws import agrees_with_float, resumes
 from pkcore.conformance.paths import inputs_along, network_of
+from pkcore.conformance.subjects import Subject
 from pkcore.errors import DataError
 from pkcore.kernels.kernel import Kernel
 from pkcore.plans import evaluate
@@ -44,27 +46,26 @@ def elements(R: Any) -> dict[str, Any]:
 
 
 def shown(R: Any, a: Any) -> Any:
+    """The element in plain numbers."""
     if "divide" not in R.properties:
         return plain(a)
-    return float(R.ratio(a, R.one)) if R.regular(a) else math.inf if R.less(R.zero, a) else 0.0
+    if R.regular(a):
+        return float(R.ratio(a, R.one))
+    return math.inf if R.less(R.zero, a) else 0.0
 
 
 def equal(R: Any, a: Any, b: Any) -> bool:
     return not difference(shown(R, a), shown(R, b), TOLERANCE)
 
 
-def obeys(R: Any, laws: dict[str, Any]) -> None:
-    for text, law in laws.items():
+def laws(R: Any) -> None:
+    """the semiring laws hold"""
+    for text, law in (LAWS | STAR if "star" in R.properties else LAWS).items():
         letters = list(inspect.signature(law).parameters)[1:]
         for chosen in product(elements(R).items(), repeat=len(letters)):
             left, right = law(R, *(element for _, element in chosen))
             values = ", ".join(f"{letter} = {name}" for letter, (name, _) in zip(letters, chosen, strict=True))
             require(equal(R, left, right), f"{text} fails for {values}: {shown(R, left)} is not {shown(R, right)}")
-
-
-def laws(R: Any) -> None:
-    """the semiring laws hold"""
-    obeys(R, LAWS | (STAR if "star" in R.properties else {}))
 
 
 def sums(R: Any) -> None:
@@ -106,21 +107,23 @@ def arithmetic(S: Any) -> None:
     require(not S.regular(S.zero) and not S.regular(S.star(S.one)), "regular must be false of zero and of star(one)")
 
 
-def learning(spec: str) -> None:
+def serves_learners(subject: Subject) -> None:
     """learners agree with float in it, and resume"""
-    if "divide" not in build.backend(spec).properties:
+    if "divide" not in build.backend(subject.spec).properties:
         raise Inapplicable("it cannot divide")
-    graphs = dict(list(learners.small_graphs().items())[1:4])
+    graphs = small_graphs("choose:n=3,k=2", "grid:rows=2,cols=2", "regex:a*(b+c)")
     for learner in ("bayes", "hedge:eta=1"):
-        learners.hold(partial(learners.agrees_with, spec), learner, graphs)
-    learners.hold(learners.resumes, "bayes", dict(list(graphs.items())[:1]), spec)
+        hold(partial(agrees_with_float, subject.spec), cases_of(learner, graphs))
+    hold(resumes, cases_of("bayes", small_graphs("choose:n=3,k=2"), subject.spec))
 
 
-def scoped(test: Callable[[Any], None], spec: str) -> None:
-    with jit.scope(R := build.backend(spec)), np.errstate(all="ignore"):
-        test(R)
+def of_the_semiring(test: Callable[[Any], None]) -> Callable[[Subject], None]:
+    @wraps(test)
+    def check(subject: Subject) -> None:
+        with jit.scope(R := build.backend(subject.spec)), np.errstate(all="ignore"):
+            test(R)
+
+    return check
 
 
-def tests(spec: str) -> Iterator[tuple[Any, Callable[[], None]]]:
-    yield from ((test, partial(scoped, test, spec)) for test in (laws, sums, arithmetic))
-    yield learning, partial(learning, spec)
+CHECKS = [*map(of_the_semiring, (laws, sums, arithmetic)), serves_learners]

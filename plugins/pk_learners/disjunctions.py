@@ -113,7 +113,7 @@ def as_literals(self: Disjunction, one: Scalar, trial: Trial) -> Trial:
 
 def examples(n: int, conjunction: bool, random: Any) -> Iterator[dict[str, Any]]:
     """Labelled by a rule of up to three inputs, which holds about half of the time."""
-    rule = random.choice(n, min(3, n), replace=False)
+    rule = random.choice(n, min(3, (n + 1) // 2), replace=False)
     while True:
         on = set(random.integers(n, size=min(20, n // 3)).tolist()) - set(rule.tolist())
         chosen = rule[random.random(len(rule)) < (0.8 if conjunction else 0.2)].tolist()
