@@ -3,9 +3,11 @@
 import numpy as np
 import pandas as pd
 import pytest
-from river import checks, evaluate, metrics
+from river import checks, evaluate, metrics, multiclass
 from scipy import sparse
+from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import GridSearchCV
+from sklearn.multiclass import OneVsRestClassifier
 from sklearn.utils.estimator_checks import check_estimator
 
 from pk_adapters import river, sklearn
@@ -107,6 +109,35 @@ def test_a_kernel_regressor_counts_a_left_out_feature_as_zero():
     regressor = river.PathRegressor("subset:n={n}", "gd:eta=1/2", n=4)
     regressor.learn_one({"a": 2}, 1)
     assert (regressor.predict_one({"a": 3, "b": 5}), regressor.predict_one({})) == (7, 1)
+
+
+def test_learners_that_only_decide_serve_in_multiclass_wrappers():
+    x, y = np.eye(3)[[0, 1, 2] * 4], ["a", "b", "c"] * 4
+    assert OneVsRestClassifier(sklearn.RuleClassifier()).fit(x, y).score(x, y) == 1
+    streamed = multiclass.OneVsRestClassifier(river.RuleClassifier(n=3))
+    for row, label in zip(x, y, strict=True):
+        streamed.learn_one(dict(enumerate(row)), label)
+    assert [streamed.predict_one({i: 1}) for i in range(3)] == y[:3]
+
+
+def test_an_expression_with_n_takes_columns_by_name():
+    frame = pd.DataFrame(X, columns=NAMES[::-1])
+    fitted = (sklearn.PathRegressor(f"regex:(a+b)^{n} (c+d)", "eg:eta=1").fit(frame, Y) for n in ("{n}", 4))
+    assert next(fitted).model_.marginals() == next(fitted).model_.marginals()
+
+
+def test_a_regressor_takes_a_boolean_target():
+    assert sklearn.PathRegressor().fit([[1]], [True]).model_.summary().loss == pytest.approx(0)
+    (streamed := river.PathRegressor(n=1)).learn_one({"a": 1}, True)
+    assert streamed.model.summary().loss == pytest.approx(0)
+
+
+def test_a_fit_that_fails_leaves_no_model():
+    rules = sklearn.RuleClassifier(binarize=None)
+    with pytest.raises(DataError, match="outside"):
+        rules.fit([[0], [1], [2]], [0, 1, 1])
+    with pytest.raises(NotFittedError):
+        rules.predict([[0]])
 
 
 def test_what_is_refused():

@@ -14,7 +14,7 @@ def is_template(graph: Any) -> bool:
 
 def rule_graph(learner: Any) -> str:
     """Each learner of disjunctions has one family."""
-    return "subset:n={n}" if str(learner).partition(":")[0] == "beg" else "winnow:n={n}"
+    return "subset:n={n}" if str(learner).partition(":")[0].strip() == "beg" else "winnow:n={n}"
 
 
 def suited(model: Model, outcome: str) -> Model:

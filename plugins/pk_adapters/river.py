@@ -1,6 +1,7 @@
 """Estimators for river. `learn_one` is a trial, and features go by name."""
 
 from collections.abc import Mapping
+from decimal import Decimal
 from numbers import Real
 from typing import Any
 
@@ -24,8 +25,12 @@ def model_of(graph: Any, learner: Any, n: int, missing: str | None, outcome: str
 
 def values(x: Features) -> dict[Any, Any]:
     """Sorted, so that the inputs which new names take do not depend on their order. None is a left-out feature."""
-    given = ((name, x[name]) for name in sorted(x, key=str))
-    return {name: int(v) if isinstance(v, bool | np.bool_) else v for name, v in given if v is not None}
+    return {name: number(x[name]) for name in sorted(x, key=str) if x[name] is not None}
+
+
+def number(value: Any) -> Any:
+    """In river, a boolean counts as a number."""
+    return int(value) if isinstance(value, bool | np.bool_) else value
 
 
 class PathRegressor(base.Regressor):  # type: ignore[misc]
@@ -47,7 +52,7 @@ class PathRegressor(base.Regressor):  # type: ignore[misc]
 
     def learn_one(self, x: Features, y: float) -> None:
         if self._has_a_path(given := values(x)):
-            self.model.learn(x=given, y=y, emit=())
+            self.model.learn(x=given, y=number(y), emit=())
 
     def predict_one(self, x: Features) -> float:
         """With no feature at all there is nothing to blend, and this is 0, as is usual in river."""
@@ -73,8 +78,7 @@ class Classifier(base.Classifier):  # type: ignore[misc]
         return self._prediction(x) >= 0.5
 
     def predict_proba_one(self, x: Features) -> dict[bool, float]:
-        if self.model.fields.decides:
-            raise NotImplementedError(f"{self.model.name} gives decisions, and no probabilities")
+        """0 and 1 for a learner that only decides, so that ensembles and multiclass wrappers can count its vote."""
         p = self._prediction(x)
         return {False: 1 - p, True: p}
 
@@ -109,5 +113,5 @@ class RuleClassifier(Classifier):
 
     @staticmethod
     def _flag(value: Any, above: float) -> Any:
-        """What is no number is passed on, to be refused."""
-        return int(float(value) > above) if isinstance(value, Real) and value == value else value
+        """NaN, and what is not a number, is passed on for the model to refuse."""
+        return int(float(value) > above) if isinstance(value, Real | Decimal) and value == value else value

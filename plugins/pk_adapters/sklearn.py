@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 import pkcore
 from pk_adapters.common import BLEND, QUADRATIC, is_template, rule_graph, suited
-from pkcore import Array, DataError, Model, UsageError
+from pkcore import Array, DataError, Graph, Model, UsageError
 
 __all__ = ["PathClassifier", "PathRegressor", "RuleClassifier"]
 
@@ -32,46 +32,61 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
     def _graph(self) -> Any:
         return self.graph
 
-    def _fresh(self, n: int, names: Sequence[str] | None = None) -> Model:
+    def _new_model(self, n: int, names: Sequence[str] | None = None) -> Model:
         graph = self._graph()
         if is_template(graph):
-            graph = pkcore.graph(graph.replace("{n}", str(n)), inputs=names)
+            graph = pkcore.graph(spec := graph.replace("{n}", str(n)))
+            if names and is_numbered(graph) and len(graph.inputs) == n:
+                graph = pkcore.graph(spec, inputs=names)
         return suited(Model(graph, self.learner), self._outcome)
-
-    def _forget(self) -> None:
-        if hasattr(self, "model_"):
-            del self.model_
 
     def _start(self) -> None:
         """A graph with named inputs takes the columns of those names. Otherwise they go by position."""
         names = self.feature_names_in_.tolist() if hasattr(self, "feature_names_in_") else None
-        model, self._order = self._fresh(self.n_features_in_, names), None
-        inputs = list(model.graph.inputs)
+        model, self._order = self._new_model(self.n_features_in_, names), None
+        inputs = model.graph.inputs
         if len(inputs) != self.n_features_in_:
             raise DataError(f"X has {self.n_features_in_:,} features, but the graph has {len(inputs):,} inputs")
-        if names and inputs not in (names, list(map(str, range(len(inputs))))):
-            self._order = np.argsort(model.graph.inputs.positions(names))
+        if names and list(inputs) != names and not is_numbered(model.graph):
+            self._order = np.argsort(inputs.positions(names))
         self.model_ = model
 
     def _x(self, X: Any) -> Any:
         return X if self._order is None else X[:, self._order]
 
-    def _learn(self, X: Any, y: Array, passes: int) -> Self:
-        if not isinstance(passes, int | np.integer) or passes < 1:
-            raise UsageError(f"passes must be a whole number of at least 1, not {passes!r}")
-        if not hasattr(self, "model_"):
+    def _y(self, y: Array, classes: Any) -> Array:
+        return y.astype(float)
+
+    def _learn(self, X: Any, y: Any, classes: Any = None, passes: int = 1) -> Self:
+        first = not hasattr(self, "model_")
+        X, y = validate_data(self, X, y, accept_sparse="csr", reset=first, y_numeric=self._outcome == "real")
+        y = self._y(y, classes)
+        if first:
             self._start()
         x = self._x(X)
         for _ in range(passes):
             self.model_.learn_many(x=x, y=y, emit=())
         return self
 
-    def _checked(self, X: Any, y: Any, **options: Any) -> Any:
-        return validate_data(self, X, y, accept_sparse="csr", reset=not hasattr(self, "model_"), **options)
+    def fit(self, X: Any, y: Any) -> Self:
+        """If this fails, the estimator is left unfitted."""
+        if not isinstance(self.passes, int | np.integer) or self.passes < 1:
+            raise UsageError(f"passes must be a whole number of at least 1, not {self.passes!r}")
+        vars(self).pop("model_", None)
+        try:
+            return self._learn(X, y, passes=int(self.passes))
+        except BaseException:
+            vars(self).pop("model_", None)
+            raise
 
     def _predictions(self, X: Any) -> Array:
         check_is_fitted(self)
-        return self.model_.predict_many(x=self._x(validate_data(self, X, accept_sparse="csr", reset=False)))
+        x = self._x(validate_data(self, X, accept_sparse="csr", reset=False))
+        return self.model_.predict_many(x=x).astype(float)
+
+
+def is_numbered(graph: Graph) -> bool:
+    return all(name == str(i) for i, name in enumerate(graph.inputs))
 
 
 class PathRegressor(RegressorMixin, Estimator):  # type: ignore[misc]
@@ -85,14 +100,8 @@ class PathRegressor(RegressorMixin, Estimator):  # type: ignore[misc]
     def __init__(self, graph: Any = BLEND, learner: Any = "eg", *, passes: int = 1) -> None:
         self.graph, self.learner, self.passes = graph, learner, passes
 
-    def fit(self, X: Any, y: Any) -> Self:
-        self._forget()
-        X, y = self._checked(X, y, y_numeric=True)
-        return self._learn(X, y, self.passes)
-
     def partial_fit(self, X: Any, y: Any) -> Self:
-        X, y = self._checked(X, y, y_numeric=True)
-        return self._learn(X, y, 1)
+        return self._learn(X, y)
 
     def predict(self, X: Any) -> Array:
         return self._predictions(X)
@@ -108,17 +117,11 @@ class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
         tags.classifier_tags.multi_class = False
         return tags
 
-    def fit(self, X: Any, y: Any) -> Self:
-        self._forget()
-        X, y = self._checked(X, y)
-        return self._learn(X, self._labels(y, y), self.passes)
-
     def partial_fit(self, X: Any, y: Any, classes: Any = None) -> Self:
         """The first call needs `classes`, unless both occur in its `y`."""
-        X, y = self._checked(X, y)
-        return self._learn(X, self._labels(y, classes), 1)
+        return self._learn(X, y, classes)
 
-    def _labels(self, y: Array, classes: Any) -> Array:
+    def _y(self, y: Array, classes: Any) -> Array:
         check_classification_targets(y)
         if not hasattr(self, "model_"):
             found = unique_labels(y if classes is None else classes)
@@ -137,10 +140,15 @@ class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
         second = self._predictions(X) >= 0.5
         return np.asarray(self.classes_[second.astype(int)])
 
-    def _has_probabilities(self) -> bool:
-        return not (self.model_ if hasattr(self, "model_") else self._fresh(100)).fields.decides
+    def _decides(self) -> bool:
+        return (self.model_ if hasattr(self, "model_") else self._new_model(100)).fields.decides
 
-    @available_if(_has_probabilities)  # type: ignore[untyped-decorator]
+    @available_if(_decides)  # type: ignore[untyped-decorator]
+    def decision_function(self, X: Any) -> Array:
+        """1 or −1, for a learner that only decides. Multiclass wrappers and scorers need this or probabilities."""
+        return 2 * self._predictions(X) - 1
+
+    @available_if(lambda self: not self._decides())  # type: ignore[untyped-decorator]
     def predict_proba(self, X: Any) -> Array:
         """Only for a learner that predicts a probability, such as eg:loss=logistic."""
         p = self._predictions(X)
