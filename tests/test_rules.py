@@ -2,6 +2,7 @@
 
 import copy
 from fractions import Fraction
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -146,6 +147,32 @@ def test_a_trial_that_is_refused_past_the_range_of_doubles_leaves_the_model_in_d
     with pytest.raises(DataError, match="not finite"):
         model.learn(loss=[0, 0])
     assert type(model.learn(loss=[1, 2])["loss"]) is float
+
+
+@pytest.mark.parametrize(
+    ("methods", "message"),
+    [
+        ({"exponents": lambda self, trial: trial.x}, r"exponents must take \(self, paths, trial, prediction\)"),
+        ({"exponents": lambda *_: 0.5}, "exponents must return a number for each of the 2 inputs"),
+        ({"predict": lambda *_: None}, "predict must return a number, not None"),
+        ({"loss": lambda self, paths, trial, prediction: trial.x}, "loss must return a number, not array"),
+    ],
+)
+def test_a_method_of_the_wrong_form_is_named(methods, message):
+    with pytest.raises(UsageError, match=message):
+        Model("experts:n=2", type("Mine", (Anytime,), methods)()).learn(loss=[1, 0])
+
+
+def test_a_parameter_may_be_a_file(tmp_path):
+    class Scaled(pkcore.Rule):
+        scale: Path
+
+        def factors(self, paths, trial, prediction):
+            return 1 - trial.x * paths.number(self.scale.read_text())
+
+    (tmp_path / "scale").write_text("1/2")
+    model = copy.deepcopy(Model("experts:n=2", Scaled(scale=tmp_path / "scale"), backend="exact"))
+    assert str(model.learn(loss=[1, 0])["weights"]["0"]) == "1/3"
 
 
 def allocating(x):

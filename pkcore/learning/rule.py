@@ -5,6 +5,7 @@ import inspect
 from collections.abc import Callable
 from fractions import Fraction
 from functools import cache
+from pathlib import Path
 from typing import Any, ClassVar, NamedTuple, dataclass_transform
 
 import numpy as np
@@ -64,24 +65,24 @@ class Rule:
             return Fields("x", ("prediction", "loss"), regret=False, outcome=self.outcome)
         if self.reads == "factor":
             return Fields("factor", ("prediction", "path", "loss"), regret=False)
-        summed = type(self).loss is Rule.loss and type(self).predict is Rule.predict  # or no path's loss compares
+        summed = type(self).loss is Rule.loss and type(self).predict is Rule.predict  # else there is no regret
         return Fields("loss", ("path", "loss"), regret=summed, routes=True)
 
     def __call__(self, graph: Graph, S: Backend) -> tuple["Ruled", Fields]:
-        """A rule is a learner's factory, and stays as it is."""
-        kind, paths = type(self), Paths(graph, S, W := graph.start(S))
-        if (kind.factors is Rule.factors) == (kind.exponents is Rule.exponents):
-            raise UsageError(f"{kind.__name__} must define one of the methods factors and exponents")
+        """A rule is a learner's factory. The learner works on a copy of it."""
+        check_methods(kind := type(self))
         # A list or an array on the class would be shared by all learners, and be part of no state.
         shared = inspect.getmembers(kind, lambda value: isinstance(value, list | dict | set | np.ndarray))
         given = {name: value for name, value in shared if not name.startswith("__")} | vars(self)
         for parameter in parameters(kind.factory()).values():
             if parameter.kind in (Fraction, float) and given.get(parameter.name) is not None:
                 given[parameter.name] = S.number(given[parameter.name])
-        rule = revived(kind, paths, given)
-        rule.start(paths)
-        fields, attributes = rule.fields(), np.array([copied(paths, vars(rule), kind.__name__)])
-        return Ruled(W, tally(S, len(graph.inputs) * fields.regret), attributes, Step(kind, paths)), fields
+        files = {name: value for name, value in given.items() if isinstance(value, Path)}
+        step = Step(kind, Paths(graph, S, W := graph.start(S)), files)
+        rule = step.rule_from(given)
+        rule.start(step.paths)
+        fields, attributes = rule.fields(), np.array([step.state_of(vars(rule))])
+        return Ruled(W, tally(S, len(graph.inputs) if fields.regret else 0), attributes, step), fields
 
     @classmethod
     @cache
@@ -97,10 +98,16 @@ class Rule:
         return factory
 
 
-def revived(kind: type[Rule], paths: Paths, attributes: dict[str, Any]) -> Rule:
-    rule = object.__new__(kind)
-    vars(rule).update(copied(paths, attributes, kind.__name__))
-    return rule
+def check_methods(kind: type[Rule]) -> None:
+    if (kind.factors is Rule.factors) == (kind.exponents is Rule.exponents):
+        raise UsageError(f"{kind.__name__} must define one of the methods factors and exponents")
+    for name in ("start", "predict", "loss", "factors", "exponents"):
+        arguments = list(inspect.signature(getattr(Rule, name)).parameters)
+        try:
+            if inspect.isfunction(method := inspect.getattr_static(kind, name)):
+                inspect.signature(method).bind(*arguments)
+        except TypeError:
+            raise UsageError(f"{kind.__name__}.{name} must take ({', '.join(arguments)})") from None
 
 
 def copied(paths: Paths, value: Any, where: str) -> Any:
@@ -126,13 +133,57 @@ def copied(paths: Paths, value: Any, where: str) -> Any:
 
 @dataclasses.dataclass
 class Step:
-    """The rule's class, and what its last attempt has staged."""
+    """Runs a rule on one trial, and holds the outcome until it is accepted."""
 
     kind: type[Rule]
     paths: Paths
+    files: dict[str, Path]
+    """The parameters that are no part of the state. The spec gives them again."""
     attributes: dict[str, Any] | None = None
     x: Array = dataclasses.field(default_factory=lambda: np.empty(0))
     moved: bool = False
+
+    def state_of(self, attributes: dict[str, Any]) -> dict[str, Any]:
+        kept = (name for name in attributes if name not in self.files)
+        return {name: copied(self.paths, attributes[name], f"{self.kind.__name__}.{name}") for name in kept}
+
+    def rule_from(self, attributes: dict[str, Any]) -> Rule:
+        rule = object.__new__(self.kind)
+        vars(rule).update(self.state_of(attributes), **self.files)
+        return rule
+
+    def attempt(self, attributes: dict[str, Any], trial: Trial, prediction: Array) -> Scalar:
+        rule, paths = self.rule_from(attributes), self.paths
+        if rule.reads != "x" and not trial.feedback:
+            return remembered(trial, paths.number(0))
+        self.x = trial.x
+        if len(trial.at) or len(trial.x) < len(paths.inputs):
+            self.x = paths.full(1 if rule.reads == "factor" else 0)
+            self.x[trial.at] = trial.x
+        trial = trial._replace(x=self.x.copy(), at=EVERY_INPUT)  # the rule may write to it
+        prediction[0] = predicted = remembered(trial, self.number("predict", rule.predict(paths, trial)))
+        if not trial.feedback:
+            return paths.number(0)
+        loss = self.number("loss", rule.loss(paths, trial, predicted))
+        self.moved = self.prepare(rule, trial, predicted)
+        self.attributes = self.state_of(vars(rule))
+        return paths.scalar(loss) if isinstance(loss, int | float | np.generic) else loss
+
+    def prepare(self, rule: Rule, trial: Trial, prediction: Scalar) -> bool:
+        """Stages the rule's update, if it has one."""
+        method = "exponents" if self.kind.factors is Rule.factors else "factors"
+        if (values := getattr(rule, method)(self.paths, trial, prediction)) is None:
+            return False
+        if np.shape(values) != trial.x.shape:
+            wanted = f"a number for each of the {len(trial.x):,} inputs"
+            raise UsageError(f"{self.kind.__name__}.{method} must return {wanted}, not the shape {np.shape(values)}")
+        self.paths.prepare(values, method == "exponents", rule.cumulative)
+        return True
+
+    def number(self, method: str, value: Any) -> Scalar:
+        if not hasattr(value, "__float__") or (isinstance(value, np.ndarray) and value.ndim):
+            raise UsageError(f"{self.kind.__name__}.{method} must return a number, not {value!r:.60}")
+        return value
 
 
 class Single(NamedTuple):
@@ -155,29 +206,11 @@ class Ruled(NamedTuple):
     L: Tally
     """Each input's total loss, if there is a regret to measure."""
     attributes: Array
-    """One cell, with the rule's."""
+    """One cell, which holds a dict of the rule's attributes."""
     step: Step
 
     def attempt(self, S: Backend, G: Plan, trial: Trial, prediction: Array) -> Scalar:
-        step, paths = self.step, self.step.paths
-        rule = revived(step.kind, paths, self.attributes[0])
-        if rule.reads != "x" and not trial.feedback:
-            return remembered(trial, S.number(0))
-        if len(trial.at) or len(trial.x) < len(paths.inputs):
-            step.x = paths.full(int(rule.reads == "factor"))
-            step.x[trial.at] = trial.x
-        else:
-            step.x = trial.x
-        trial = trial._replace(x=step.x.copy(), at=EVERY_INPUT)  # the rule may write to it
-        prediction[0] = predicted = remembered(trial, rule.predict(paths, trial))
-        if not trial.feedback:
-            return S.number(0)
-        loss, exponents = rule.loss(paths, trial, predicted), step.kind.factors is Rule.factors
-        values = (rule.exponents if exponents else rule.factors)(paths, trial, predicted)
-        step.attributes, step.moved = copied(paths, vars(rule), step.kind.__name__), values is not None
-        if step.moved:
-            paths.prepare(values, exponents, rule.cumulative)
-        return paths.scalar(loss) if isinstance(loss, int | float | np.generic) else loss
+        return self.step.attempt(self.attributes[0], trial, prediction)
 
     def accept(self, S: Backend, G: Plan, trial: Trial) -> None:
         self.step.paths.sweep(committed, self.W, self.step.moved, self.L, self.step.x)
