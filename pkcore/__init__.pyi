@@ -26,6 +26,7 @@ from .hindsight import Bound as Bound
 from .hindsight import Hindsight as Hindsight
 from .hooks import hookimpl as hookimpl
 from .intake.layout import Layout as Layout
+from .intake.vocabulary import Vocabulary as Vocabulary
 from .jit import Tiered as Tiered
 from .jit import run_compiled as run_compiled
 from .kernels.kernel import Kernel as Kernel

@@ -55,4 +55,4 @@ def pk_losses() -> Factories:  # type: ignore[empty-body]
 
 @hookspec
 def pk_theorems() -> Factories:  # type: ignore[empty-body]
-    """What `pk verify` holds a learner to, under that learner's name."""
+    """`factory(graph, S, **parameters) -> Theorem`, under its learner's name. The parameters are the learner's."""

@@ -63,6 +63,15 @@ def test_a_hypothesis_that_is_not_met_is_named(graph, learner, loss, why):
     assert why in held(graph, learner, [{"loss": loss}])[1].values()
 
 
+@pytest.mark.parametrize(
+    ("borrowed", "why"),
+    [("pruning", "runs on the dual"), ("ctw", "contexts"), ("hedge:beta=2", "between 0 and 1"), ("eg", "other trials")],
+)
+def test_a_borrowed_theorem_must_suit_the_graph_and_the_trials(borrowed, why):
+    with pytest.raises(pkcore.UsageError, match=why):
+        Guarantees(Model("experts:n=2", "hedge:eta=1"), borrowed)
+
+
 def test_pruning():
     trials = [{"x": {"a": 0.2, "b": 0.9}, "y": 1}, {"x": {"a": 0.2, "c": 0.1}, "y": 0}] * 20
     loss, bounds = held("dual:regex:a(b+c)", "pruning", trials)

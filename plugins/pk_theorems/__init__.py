@@ -5,14 +5,15 @@ from pkcore import hookimpl
 
 @hookimpl
 def pk_theorems() -> dict[str, str]:
-    modules = {
-        "routes": "bayes hedge adahedge",
-        "forecasts": "eg",
-        "prunings": "pruning ctw",
-        "mistakes": "beg winnow normalized-winnow halving",
-    }
     return {
-        name: f"pk_theorems.{module}:{name.replace('-', '_')}"
-        for module, names in modules.items()
-        for name in names.split()
+        "bayes": "pk_theorems.routes:Bayes",
+        "hedge": "pk_theorems.routes:hedge",
+        "adahedge": "pk_theorems.routes:adahedge",
+        "eg": "pk_theorems.forecasts:eg",
+        "pruning": "pk_theorems.prunings:pruning",
+        "ctw": "pk_theorems.prunings:ContextTree",
+        "beg": "pk_theorems.mistakes:Beg",
+        "winnow": "pk_theorems.mistakes:Winnow",
+        "normalized-winnow": "pk_theorems.mistakes:NormalizedWinnow",
+        "halving": "pk_theorems.mistakes:Halving",
     }

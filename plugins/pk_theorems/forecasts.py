@@ -9,7 +9,7 @@ from fractions import Fraction
 import numpy as np
 
 import pkcore
-from pk_theorems.routes import CYCLIC, TUNED, UNEVEN, NoTheorem, Scales
+from pk_theorems.routes import CYCLIC, NO_RATE, TUNED, UNEVEN, NoTheorem, Ranges
 from pkcore import Backend, Bound, Graph, Hindsight, Loss, Scalar, Trial, spread
 
 
@@ -19,7 +19,7 @@ class EG:
     def __init__(self, graph: Graph, S: Backend, loss: Loss, eta: Fraction | None) -> None:
         self.graph, self.S, self.loss, self.eta = graph, S, loss, eta
         self.paths, self.prior = Hindsight(graph, S), graph.start(S)
-        self.scales, self.of_prior = Scales(self.paths), self.paths.zero
+        self.ranges, self.of_prior = Ranges(self.paths), self.paths.zero
         ones = np.full(len(graph.inputs), S.number(1), S.scalar_dtype)
         self.experts = self.paths.least(ones) == 1 == -self.paths.least(-ones)
 
@@ -31,25 +31,27 @@ class EG:
             self.of_prior += self.loss.value(S, self.graph.plan.expect(S, self.prior, trial.at, trial.x), y)
         least, greatest = self.paths.least(x), -self.paths.least(-x)
         steepest = max(abs(self.loss.slope(S, a, y)) for a in (least, greatest))
-        self.scales.add(*np.array([[least], [greatest], [np.abs(x).max(initial=0)]]) * steepest)
+        self.ranges.add(*np.array([[least], [greatest], [np.abs(x).max(initial=0)]]) * steepest)
 
     def bounds(self) -> Iterator[Bound]:
         against, paths = "against the best input" if self.experts else "against the prior's own weights", self.paths
         if self.eta is None:
             best: Scalar = paths.least(paths.L) if self.experts else self.of_prior
-            yield Bound(TUNED, best + self.scales.tuned_regret(mixed=True), against)
+            yield Bound(TUNED, best + self.ranges.tuned_regret(mixed=True), against)
         else:
             eta = self.S.number(self.eta)
             best = paths.best(eta) if self.experts else self.of_prior
-            yield Bound("Hoeffding's bound", best + eta * self.scales.V / 8, against)
+            yield Bound("Hoeffding's bound", best + eta * self.ranges.V / 8, against)
 
 
-def eg(
-    graph: Graph, S: Backend, *, eta: Fraction | None = None, loss: str = "square", normalized: bool = True
-) -> EG | NoTheorem:
+def eg(graph: Graph, S: Backend, *, eta: Fraction | None, loss: str, normalized: bool) -> EG | NoTheorem:
     """Hedge's bounds, for the steepest λ′ that any weights could have had."""
-    if graph.cyclic or not normalized:
-        return NoTheorem(CYCLIC if graph.cyclic else "none is stated for normalized=false")
-    if eta == 0 or (eta is None and graph.prior != "paths"):
-        return NoTheorem(UNEVEN if eta is None else "the rate is 0")
+    if graph.cyclic:
+        return NoTheorem(CYCLIC)
+    if not normalized:
+        return NoTheorem("none is stated for normalized=false")
+    if eta == 0:
+        return NoTheorem(NO_RATE)
+    if eta is None and graph.prior != "paths":
+        return NoTheorem(UNEVEN)
     return EG(graph, S, pkcore.loss(loss, S), eta)

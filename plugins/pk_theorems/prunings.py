@@ -6,9 +6,7 @@ from collections.abc import Iterator
 from fractions import Fraction
 from typing import Any
 
-import numpy as np
-
-from pkcore import Backend, Bound, Graph, Hindsight, Scalar, Tree, Trial, input_of
+from pkcore import Backend, Bound, Hindsight, Scalar, Tree, Trial, input_of
 
 BEST = "against the best pruning"
 
@@ -50,14 +48,7 @@ class Pruning:
 
 
 def pruning(
-    graph: Tree,
-    S: Backend,
-    *,
-    eta: Fraction | None = None,
-    loss: str = "square",
-    vovk: bool = False,
-    low: Fraction = Fraction(0),
-    high: Fraction = Fraction(1),
+    graph: Tree, S: Backend, *, eta: Fraction | None, loss: str, vovk: bool, low: Fraction, high: Fraction
 ) -> Pruning:
     """Theorem 4: the loss is at most L_R + ln(1/W_{1,R})/η for each pruning R."""
     limit = Fraction(1) if loss == "log" else Fraction(4 if vovk else 1, 2) / (high - low) ** 2
@@ -65,12 +56,13 @@ def pruning(
 
 
 class ContextTree:
-    """A node is a context, most recent symbol first. Its expert is the Krichevsky–Trofimov estimate."""
+    """Theorem 4 for the log loss, against the best pruning of Krichevsky–Trofimov estimates."""
 
-    def __init__(self, S: Backend, depth: int, alphabet: int) -> None:
-        self.S, self.depth, self.alphabet = S, depth, alphabet
-        self.history = [0] * depth
+    def __init__(self, graph: Any, S: Backend) -> None:
+        self.S, self.depth, self.alphabet = S, graph.plan.depth, graph.plan.alphabet
+        self.history = [0] * self.depth
         self.children: dict[tuple[int, int], int] = {}
+        """A node is a context, most recent symbol first. Node 0 is the empty one."""
         self.counts: list[Counter[int]] = [Counter()]
         self.depths, self.L = [0], [S.rounded(S.number(0))]
 
@@ -81,25 +73,32 @@ class ContextTree:
             seen = self.counts[v]
             self.L[v] -= S.ln(S.weight(S.number(2 * seen[y] + 1) / (2 * seen.total() + self.alphabet)))
             seen[y] += 1
-            if d < self.depth and (v := self.children.setdefault((v, context[d]), len(self.L))) == len(self.L):
-                self.counts.append(Counter())
-                self.depths.append(d + 1)
-                self.L.append(self.S.rounded(S.number(0)))
+            if d < self.depth:
+                v = self.child(v, context[d])
         self.history = [y, *self.history][: self.depth]
+
+    def child(self, v: int, symbol: int) -> int:
+        if (v, symbol) not in self.children:
+            self.children[v, symbol] = len(self.L)
+            self.counts.append(Counter())
+            self.depths.append(self.depths[v] + 1)
+            self.L.append(self.S.rounded(self.S.number(0)))
+        return self.children[v, symbol]
 
     def bounds(self) -> Iterator[Bound]:
         """A pruning pays ln 2 at each of its nodes that could have children."""
         S = self.S
-        price = np.array([S.ln(S.weight(S.number(2 - (d == self.depth)))) for d in range(self.depth + 1)] * 2)
-        below = [self.alphabet * price[d + 1] for d in self.depths]  # with every child a leaf that has seen nothing
-        for (parent, _), v in [*reversed(self.children.items()), ((0, 0), 0)]:
+        ln_2, zero = S.ln(S.weight(S.number(2))), S.rounded(S.number(0))
+
+        def price(d: int) -> Scalar:
+            return ln_2 if d < self.depth else zero
+
+        def least(v: int) -> Scalar:
+            """The better of ending at v and going on to its children."""
             d = self.depths[v]
-            least = price[d] - S.larger(-self.L[v], -below[v]) if d < self.depth else self.L[v]
-            below[parent] += least - price[d]
-        yield Bound("Theorem 4", least, BEST)
+            return ln_2 - S.larger(-self.L[v], -below[v]) if d < self.depth else self.L[v]
 
-
-def ctw(graph: Graph, S: Backend) -> ContextTree:
-    """Theorem 4 for the log loss, against the best pruning of Krichevsky–Trofimov estimates."""
-    shape: Any = graph.plan
-    return ContextTree(S, shape.depth, shape.alphabet)
+        below = [self.alphabet * price(d + 1) for d in self.depths]  # as if no child had seen a symbol
+        for (parent, _), v in reversed(self.children.items()):  # children come after their parents
+            below[parent] += least(v) - price(self.depths[v])
+        yield Bound("Theorem 4", least(0), BEST)
