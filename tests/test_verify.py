@@ -185,6 +185,7 @@ def test_a_path_must_have_weight_and_the_best_the_most():
 
 
 class PlainDoubles(Doubles):
+    zero, one = 0.0, 1.0
     dtype = np.float64
     plus, times, divide, ratio, less = map(staticmethod, (np.add, np.multiply, np.divide, np.divide, np.less))
     weight, exp, ln = map(staticmethod, (np.float64, np.exp, np.log))
@@ -197,7 +198,7 @@ class PlainDoubles(Doubles):
 def test_plain_doubles_that_underflow_are_caught(lead, trial, why):
     """Both weights underflow; or else the second does, and is missed when the first has fallen back."""
     trials = [{"loss": [400 - lead, 400]}] * 2 + [{"loss": [70, 0]}] * 2
-    digits = verify("experts:n=2", "hedge:eta=1", trials, backend=PlainDoubles(0.0, 1.0))["digits"]
+    digits = verify("experts:n=2", "hedge:eta=1", trials, backend=PlainDoubles())["digits"]
     assert (digits.status, digits.at.trial) == ("failed", trial) and why in digits.detail
     assert verify("experts:n=2", "hedge:eta=1", trials)
 

@@ -5,15 +5,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pkcore import Weight, jit
 from pkcore.arrays import transient
 from pkcore.digraphs.digraph import Digraph
 from pkcore.digraphs.network import Edge, Network
 from pkcore.errors import UsageError
+from pkcore.jit.fingerprint import classes
 from pkcore.learning.instance import Factory
 from pkcore.learning.readouts import masses
 from pkcore.learning.trials import ESTIMATES, Memo, Trial, remembered
-from pkcore.protocols import Array, Backend, Learner, Loss, Plan, Scalar, Weights
+from pkcore.protocols import Array, Backend, Learner, Loss, Plan, Scalar, Weight, Weights
 
 
 @transient("weights", "choice", "losses", "predictions", "unread")
@@ -159,7 +159,7 @@ def mix(S: Backend, learners: Sequence[Learner], meta: Factory, loss: Loss | Non
     Semi-bandit feedback goes to the first learner, which then has the whole share until full feedback comes.
     The learners must differ in their numbers only, not in their classes, so that compiled code can loop over them.
     """
-    if len({tuple(jit.outline(learner)) for learner in learners}) != 1:
+    if len({tuple(classes(learner)) for learner in learners}) != 1:
         raise UsageError("a mix needs one or more learners, all of the same classes")
     k, zero = len(learners), S.number(0)
     choice = Digraph(Network.of(Edge("s", "t", str(i)) for i in range(k)).between(None, None))

@@ -19,8 +19,8 @@ LARGEST_LOG = 1e15
 
 
 class Doubles(NamedTuple):
-    zero: complex
-    one: complex
+    """A subclass gives `zero` and `one`."""
+
     tolerance: float = TOLERANCE
 
     @property

@@ -27,9 +27,11 @@ def difference(a: complex, b: complex) -> float:
 
 
 class Logs(Doubles):
+    zero, one = ZERO, ONE
+
     @property
     def signed(self) -> "Logs":
-        return SignedLogs(complex(-math.inf, 1), complex(0, 1))
+        return SignedLogs()
 
     def plus(self, a: complex, b: complex) -> complex:
         if self.less(a, b):
@@ -84,6 +86,8 @@ class Logs(Doubles):
 class SignedLogs(Logs):
     """For kernels, which keep no running sums: the second double is the sign."""
 
+    zero, one = complex(-math.inf, 1), complex(0, 1)
+
     @property
     def signed(self) -> Self:
         return self
@@ -119,4 +123,4 @@ class SignedLogs(Logs):
 
 def backend() -> Logs:
     """Logarithms, with compensated sums. Compiled."""
-    return Logs(ZERO, ONE)
+    return Logs()

@@ -40,6 +40,8 @@ def two_to(n: float) -> float:
 
 
 class Wide(Doubles):
+    zero, one = ZERO, ONE
+
     @property
     def signed(self) -> Self:
         return self
@@ -107,4 +109,4 @@ class Wide(Doubles):
 
 def backend() -> Wide:
     """Double precision, with an exponent that cannot overflow or underflow. Compiled."""
-    return Wide(ZERO, ONE)
+    return Wide()

@@ -12,6 +12,7 @@ from typing import Any, TypeVar, cast
 import numpy as np
 
 from pkcore.errors import UsageError
+from pkcore.jit.fingerprint import compilable, signature
 
 PATIENCE = 30_000
 """Python does about this many products of weights in the time that numba takes to start."""
@@ -36,16 +37,6 @@ def forced(choice: str) -> Iterator[None]:
         mode.reset(token)
 
 
-def outline(value: object) -> Iterator[object]:
-    """The classes and array types within a value. `object` stands for each that cannot be compiled."""
-    if isinstance(value, np.ndarray):
-        yield object if value.dtype.hasobject else value.dtype.str
-    else:
-        yield type(value) if isinstance(value, tuple | int | float | complex | np.generic | None) else object
-        for item in value if isinstance(value, tuple) else ():
-            yield from outline(item)
-
-
 def scope(S: object) -> AbstractContextManager[Any]:
     """A backend whose library keeps its precision in a global has a method `scope`, which sets that for a while."""
     return getattr(S, "scope", nullcontext)()
@@ -65,7 +56,7 @@ class Tiered:
             raise UsageError("PK_COMPILE must be auto, always or never")
         self.patience = choices[choice]
         self.brief = self.patience / 10
-        self.key: tuple[object, ...] = ()
+        self.key: object = None
         self.helper: threading.Thread | None = None
 
     def __call__(self, work: float, *args: Any) -> Any:
@@ -85,9 +76,9 @@ class Tiered:
         return self.compiled is not None
 
     def consider(self, work: float, args: tuple[Any, ...]) -> None:
-        self.key = self.key or (self.function, *outline(args))
-        if object in self.key:
-            self.patience = np.inf
+        if self.key is None:
+            self.key = self.function, signature(args)
+            self.patience = self.patience if compilable(args) else np.inf
         self.patience -= work
         if self.key in warm or (self.patience < 0 and work > self.brief):
             self.compile(args)
@@ -96,10 +87,10 @@ class Tiered:
             self.helper.start()
 
     def compile(self, args: tuple[Any, ...]) -> None:
-        from pkcore.compiler import compile_for
+        from pkcore.jit.machine import compiled
 
         try:
-            self.compiled = compile_for(self.function, args)
+            self.compiled = compiled(self.function, args)
             warm.add(self.key)
         except UsageError as error:
             if self.brief < 0:  # PK_COMPILE=always
@@ -110,10 +101,9 @@ class Tiered:
 
 def run(function: Callable[..., Any], work: float, *args: Any) -> Any:
     """One call, compiled if it is worth it."""
-    tiered = Tiered(function)
-    tiered.key = function, *outline(args)
-    total = spent[tiered.key] = spent.get(tiered.key, 0) + work
-    return tiered(total if total > 10 * PATIENCE else work, *args)  # many small calls, as for many keys, add up
+    key = function, signature(args)
+    total = spent[key] = spent.get(key, 0) + work
+    return Tiered(function)(total if total > 10 * PATIENCE else work, *args)  # many small calls, as for many keys, add up
 
 
 run_compiled = run

@@ -6,10 +6,12 @@ Here a learner has a thousand words, and its hundred functions are only ever inl
 
 from typing import Any
 
-from numba import extending, types
+from numba import extending, typeof, types
 from numba.core import cgutils
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
+
+from pkcore.jit.fingerprint import constants
 
 
 class Part(types.NamedTuple):  # type: ignore[misc]
@@ -44,6 +46,8 @@ def field(builder: Any, pointer: Any, i: int) -> Any:
 
 @extending.lower_getattr_generic(Part)  # type: ignore[untyped-decorator]
 def by_name(context: Any, builder: Any, part: Part, pointer: Any, name: str) -> Any:
+    if name in (numbers := constants(part.instance_class)):
+        return context.get_constant_generic(builder, typeof(numbers[name]), numbers[name])
     return field(builder, pointer, part.fields.index(name))
 
 

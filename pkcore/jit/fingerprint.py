@@ -1,0 +1,106 @@
+"""All that decides a function's machine code: the types of its arguments, and the code and constants that it reaches.
+
+numba's own cache watches only the file of the outermost function, and so goes stale when any other is edited.
+"""
+
+import inspect
+import marshal
+from collections.abc import Hashable, Iterator
+from types import FunctionType, ModuleType
+from typing import Any, Protocol
+
+import numpy as np
+
+from pkcore import protocols
+
+PYTHON_ONLY = {"number", "written", *vars(protocols.Graph)}
+METHODS = {
+    name: member
+    for protocol in vars(protocols).values()
+    if inspect.isclass(protocol) and Protocol in protocol.__bases__
+    for name, member in vars(protocol).items()
+    if inspect.isfunction(member) and not name.startswith("_") and name not in PYTHON_ONLY
+}
+"""The methods that compiled code can call."""
+NUMBERS: dict[type, type] = {bool: np.bool_, int: np.int64, float: np.float64, complex: np.complex128}
+
+
+def signature(value: Any) -> Hashable:
+    """The type of a value, in as much detail as machine code depends on."""
+    kind = type(value)
+    if isinstance(value, np.ndarray):
+        return value.dtype, value.ndim, value.flags.carray or value.flags.num
+    return (kind, *map(signature, value)) if isinstance(value, tuple) else NUMBERS.get(kind, kind)
+
+
+def parts(value: Any) -> Iterator[Any]:
+    """The value, and all that is within its tuples."""
+    yield value
+    for item in value if isinstance(value, tuple) else ():
+        yield from parts(item)
+
+
+def compilable(value: Any) -> bool:
+    return all(
+        not part.dtype.hasobject if isinstance(part, np.ndarray) else isinstance(part, (tuple, np.generic, *NUMBERS))
+        for part in parts(value)
+        if part is not None
+    )
+
+
+def classes(value: Any) -> list[type]:
+    return list(dict.fromkeys(type(part) for part in parts(value) if isinstance(part, tuple)))
+
+
+def methods(kind: type) -> list[FunctionType]:
+    return [method for name in sorted(METHODS) if inspect.isfunction(method := getattr(kind, name, None))]
+
+
+def constants(kind: type) -> dict[str, Any]:
+    """The numbers that a class holds, such as a semiring's `one`. The compiler folds them in."""
+    return {name: value for name in dir(kind) if type(value := getattr(kind, name, None)) in NUMBERS}
+
+
+def source(function: Any) -> Any:
+    """What is compiled in place of this function."""
+    return getattr(function, "compiled_as", function)
+
+
+def named_in(function: FunctionType) -> list[Any]:
+    """The values of its free variables, of the globals that it names, and of what it may take from a module."""
+    names = function.__code__.co_names
+    values = [cell.cell_contents for cell in function.__closure__ or ()]
+    values += [function.__globals__[name] for name in names if name in function.__globals__]
+    modules = [value for value in values if isinstance(value, ModuleType) and value is not np]
+    return values + [vars(module)[name] for module in modules for name in names if name in vars(module)]
+
+
+def reached(function: FunctionType, args: tuple[Any, ...]) -> list[FunctionType]:
+    """The function, the methods of its arguments, and all the functions that these call."""
+    found = [function, *(method for kind in classes(args) for method in methods(kind))]
+    for caller in found:  # the list grows
+        for value in named_in(caller):
+            callee = getattr(value, "py_func", source(value))  # a plugin may have its own numba functions
+            if inspect.isfunction(callee) and callee not in found:
+                found.append(callee)
+    return found
+
+
+def fingerprint(function: FunctionType, args: tuple[Any, ...]) -> bytes:
+    facts: list[Any] = [signature(args), [(getattr(k, "_fields", None), constants(k)) for k in classes(args)]]
+    for each in reached(function, args):
+        code = each.__code__
+        facts += [marshal.dumps((code.co_code, code.co_consts, code.co_names), 2), each.__defaults__]
+        facts += map(frozen, named_in(each))
+    return repr(facts).encode()
+
+
+def frozen(value: Any) -> Any:
+    """What the compiler takes from a global."""
+    if isinstance(value, np.ndarray):
+        return value.dtype, value.shape, value.tobytes()
+    if isinstance(value, tuple):
+        return getattr(value, "_fields", None), [*map(frozen, value)]
+    if isinstance(value, (str, np.generic, type, *NUMBERS)):
+        return value, getattr(value, "_fields", None)
+    return getattr(value, "__name__", None)
