@@ -7,7 +7,7 @@ import numpy as np
 from pkcore.arrays import transient
 from pkcore.digraphs.cycles import Cycles, push_pairs
 from pkcore.digraphs.scaled import solved_by_scaling
-from pkcore.digraphs.sweeps import Sums, flow, forward, kernels, push
+from pkcore.digraphs.sweeps import Part, Sums, expectation, flow, forward, kernels, push
 from pkcore.digraphs.walks import erase, walk
 from pkcore.plans import check_normaliser, load, spread
 from pkcore.protocols import Array, Backend, Factors, Scalar, Semiring, Weight
@@ -37,6 +37,10 @@ class DigraphWeights(NamedTuple):
 def side(W: DigraphWeights, other: bool) -> Sums:
     i = 1 - W.flags[SIDE] if other else W.flags[SIDE]
     return Sums(W.B[i], W.prior, W.K[i], W.lu[i], W.spare.scratch)
+
+
+def whole(G: "DigraphPlan") -> Part:
+    return G.source, 1, len(G.place)
 
 
 def solve_in_full(S: Backend, G: "DigraphPlan", C: Cycles | None, new: Sums, spare: Sums) -> None:
@@ -116,19 +120,10 @@ class DigraphPlan(NamedTuple):
         zero = S.ratio(S.zero, S.one)
         if len(x) == 0:
             return zero
-        return flow(
-            S,
-            self,
-            self.cycles,
-            side(W, False),
-            W.visits,
-            (self.source, 1, len(self.place)),
-            spread(at, x, zero, W.values),
-            None,
-        )
+        return expectation(S, self, self.cycles, side(W, False), whole(self), spread(at, x, zero, W.values), W.visits)
 
     def flows(self, S: Backend, W: DigraphWeights, out: Array) -> None:
-        flow(S, self, self.cycles, side(W, False), W.visits, (self.source, 1, len(self.place)), W.values[:0], out)
+        flow(S, self, self.cycles, side(W, False), whole(self), W.visits, out)
 
     def pushed(self, S: Backend, W: DigraphWeights, out: Array) -> None:
         sums = side(W, False)

@@ -1,4 +1,4 @@
-"""The recurrences on a digraph: the kernels from the sink up; the flow, and its masses, from the source down.
+"""The recurrences on a digraph: kernels and expectations from the sink up; the flow, and its masses, from the source down.
 
 Vertex 0 is the sink, and no edge leads to a later component. `C` is None on an acyclic graph. It is an argument of
 its own, so that the compiler can drop the code for cycles.
@@ -6,13 +6,16 @@ its own, so that the compiler can drop the code for cycles.
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from pkcore.digraphs.cycles import Cycles, clear, eliminate, solve
 from pkcore.protocols import Array, Backend, Scalar, Semiring, Weight
 
 if TYPE_CHECKING:
     from pkcore.digraphs.plan import DigraphPlan
+
+Part = tuple[int, int, int]
+"""The vertex where paths start, and the range of those that they can reach, the sink apart."""
 
 
 class Sums(NamedTuple):
@@ -38,16 +41,22 @@ def onward(R: Semiring, G: DigraphPlan, sums: Sums, e: int) -> Weight:
     return R.times(weight(R, G, sums, e), sums.K[G.head[e]])
 
 
+def value_at(v: Any, values: Array, last: int, latest: Any) -> Any:
+    """values[v]. It is often the one just computed, and reading that back from memory would slow a sweep by a third."""
+    return latest if last == int(v) else values[v]
+
+
 def kernels(R: Semiring, G: DigraphPlan, C: Cycles | None, sums: Sums) -> None:
     """(2.1) and (2.2): K_u = Σ_{e=(u,v)} a_e·K_v."""
     K, lu, scratch = sums.K, sums.lu, sums.scratch
-    K[0] = R.one
+    K[0] = K_u = R.one
     for u in range(1, len(K)):
         if C is None:
-            total = onward(R, G, sums, G.first[u])
+            latest, e = K_u, G.first[u]
+            K_u = R.times(weight(R, G, sums, e), value_at(G.head[e], K, u - 1, latest))
             for e in range(G.first[u] + 1, G.first[u + 1]):
-                total = R.plus(total, onward(R, G, sums, e))
-            K[u] = total
+                K_u = R.plus(K_u, R.times(weight(R, G, sums, e), value_at(G.head[e], K, u - 1, latest)))
+            K[u] = K_u
         else:
             K[u] = R.zero
             clear(R, C, lu, u)
@@ -67,39 +76,39 @@ def push(S: Backend, G: DigraphPlan, sums: Sums, u: int, e: int) -> Scalar:
     return S.ratio(onward(S, G, sums, e), sums.K[u])
 
 
-def flow(
-    S: Backend,
-    G: DigraphPlan,
-    C: Cycles | None,
-    sums: Sums,
-    visits: Array,
-    part: tuple[int, int, int],
-    x: Array,
-    m: Array | None,
-) -> Scalar:
-    """Σ_e m_e·x_e, where m_e is the expected number of times that a path takes e. `visits` is zero, and is left so.
-
-    `part` is the vertex where paths start, and the range of those that they can reach, the sink apart.
-    """
+def expectation(S: Backend, G: DigraphPlan, C: Cycles | None, sums: Sums, part: Part, x: Array, E: Array) -> Scalar:
+    """(5.1): E_u = Σ_{e=(u,v)} w_e·(x_e + E_v) is the expected sum of x on the way from u to the sink."""
     start, low, high = part
-    zero = total = S.ratio(S.zero, S.one)
-    visits[start] = S.ratio(S.one, S.one)
+    zero = E_u = E[0] = S.ratio(S.zero, S.one)
+    for u in range(low, high):
+        latest, E_u = E_u, zero
+        if S.regular(sums.K[u]):
+            for e in range(G.first[u], G.first[u + 1]):
+                x_e = x[G.reads[e]] if G.reads[e] < len(x) else zero
+                if C is None or G.head[e] < C.base[u]:
+                    x_e += value_at(G.head[e], E, u - 1, latest)
+                E_u += push(S, G, sums, u, e) * x_e
+        E[u] = E_u
+        if C is not None and C.closes[u]:
+            solve(C.plain, C, sums.lu, u, E, False)
+            E_u = E[u]
+    return E[start]
+
+
+def flow(S: Backend, G: DigraphPlan, C: Cycles | None, sums: Sums, part: Part, visits: Array, m: Array) -> None:
+    """m_e, the expected number of times that a path takes e."""
+    start, low, high = part
+    zero = S.ratio(S.zero, S.one)
+    for u in range(low, high):
+        visits[u] = zero
+    visits[0], visits[start] = zero, S.ratio(S.one, S.one)
     for u in range(high - 1, low - 1, -1):
         if C is not None and C.closes[u]:
             solve(C.plain, C, sums.lu, u, visits, True)  # from the entries into a component to all its visits
-        here, visits[u] = visits[u], zero
-        if not here and m is None:
-            continue
         for e in range(G.first[u], G.first[u + 1]):
-            m_e = here * push(S, G, sums, u, e) if here else zero
+            m[e] = visits[u] * push(S, G, sums, u, e) if visits[u] else zero
             if C is None or G.head[e] < C.base[u]:
-                visits[G.head[e]] += m_e
-            if G.reads[e] < len(x):
-                total += m_e * x[G.reads[e]]
-            if m is not None:
-                m[e] = m_e
-    visits[0] = zero
-    return total
+                visits[G.head[e]] += m[e]
 
 
 def forward(R: Semiring, G: DigraphPlan, C: Cycles | None, sums: Sums, F: Array, m: Array) -> None:
