@@ -129,7 +129,8 @@ class Intake:
 
     def symbols(self, field: str, given: Any) -> Array:
         y = scalars(self.S, given)
-        if (bad := (y < 0) | (y >= self.fields.symbols) | (y % 1 != 0)).any():
+        whole = isinstance(given, np.ndarray) and given.dtype.kind in "iu"
+        if (bad := (y < 0) | (y >= self.fields.symbols) | (not whole and y % 1 != 0)).any():
             raise DataError(f"{field} holds {y[bad][0]}, but the symbols are 0 to {self.fields.symbols - 1}")
         return y
 

@@ -87,7 +87,7 @@ class Answers(NamedTuple):
         rows, column = self.rows(field), getattr(self.out, field)
         if field in PATHS:
             return named(self.graph, column, len(rows)) if len(rows) else []
-        column = column[: len(rows)] if field in AFTER else column[rows]
+        column = column[: len(rows)] if field in AFTER or len(rows) == len(self.t) else column[rows]
         column = column[:, 0] if field == "prediction" and not self.fields.symbols else column
         return (column != 0).astype(np.int64) if field == "prediction" and self.fields.decides else column
 

@@ -29,7 +29,7 @@ UNSEEN, ROOT = np.uint32(0), np.uint32(1)  # unsigned, so that compiled code nee
 MOST = 2**31 - 1
 
 
-@transient("context", "way")
+@transient("context", "nodes", "way")
 class CTW(NamedTuple):
     """A node is a row with two cells, for an even symbol and an odd one: how often it followed, and its child.
 
@@ -43,6 +43,8 @@ class CTW(NamedTuple):
     history: Array
     """Most recent first."""
     context: Array
+    nodes: Array
+    """Of the context, from the root down."""
     way: Array
     """For each depth: μ, 1 − μ, and that node's probability of y."""
 
@@ -64,7 +66,7 @@ class CTW(NamedTuple):
                 odds = S.ratio(self.odds[v], S.one) if v else one
                 rest = one / (one + odds)
                 mu = odds * rest if rest else one
-            row, c = self.rows[v], int(self.context[d])
+            row, c, self.nodes[d] = self.rows[v], int(self.context[d]), v
             half = one / (2 * int(row[TOTAL]) + G.alphabet)
             share, n_y, v = below * mu * half, 0, UNSEEN
             while True:
@@ -82,22 +84,15 @@ class CTW(NamedTuple):
         return 0 - S.ln(S.weight(prediction[y]))
 
     def accept(self, S: Backend, G: Any, trial: Trial) -> None:
-        K = self.way[G.depth, 2]
-        for d in range(G.depth - 1, -1, -1):  # (C.10) from the deepest context up, leaving each node's odds ratio
-            mu, rest, p = self.way[d, 0], self.way[d, 1], self.way[d, 2]
-            self.way[d, 2], K = p / K, mu * p + rest * K
-        y, v = int(trial.y), ROOT
-        for d in range(G.depth + 1):
-            self.rows[v, TOTAL] += 1
-            self.rows[row_of(self, v, y), COUNT + (y & 1)] += 1
-            if d < G.depth:
-                self.odds[v] = S.times(self.odds[v], S.weight(self.way[d, 2]))  # (C.11)
-                c = int(self.context[d])
-                row = self.rows[row_of(self, v, c)]
-                if not row[CHILD + (c & 1)]:
-                    row[CHILD + (c & 1)], self.odds[self.used[0]] = self.used[0], S.one
-                    self.used[0] += 1
-                v = row[CHILD + (c & 1)]
+        if self.nodes[G.depth] == UNSEEN:
+            add_nodes(S, self)
+        y, K = int(trial.y), self.way[G.depth, 2]
+        count(self, self.nodes[G.depth], y)
+        for d in range(G.depth - 1, -1, -1):
+            v, mu, rest, p = self.nodes[d], self.way[d, 0], self.way[d, 1], self.way[d, 2]
+            self.odds[v] = S.times(self.odds[v], S.weight(p / K))  # (C.11)
+            K = mu * p + rest * K  # (C.10)
+            count(self, v, y)
         for d in range(G.depth, 0, -1):
             self.history[d] = self.history[d - 1]
         self.history[0] = y
@@ -109,6 +104,22 @@ class CTW(NamedTuple):
         if 2 * len(self.rows) > MOST:
             raise DataError("the context tree has passed its limit of a billion rows; use a smaller depth")
         return self._replace(odds=doubled(self.odds), rows=doubled(self.rows))
+
+
+def add_nodes(S: Backend, tree: CTW) -> None:
+    """For the part of the context that occurs for the first time."""
+    for d in range(1, len(tree.nodes)):
+        if tree.nodes[d] == UNSEEN:
+            c = int(tree.context[d - 1])
+            row = row_of(tree, tree.nodes[d - 1], c)
+            tree.nodes[d] = tree.rows[row, CHILD + (c & 1)] = tree.used[0]
+            tree.odds[tree.used[0]] = S.one
+            tree.used[0] += 1
+
+
+def count(tree: CTW, v: np.uint32, y: int) -> None:
+    tree.rows[v, TOTAL] += 1
+    tree.rows[row_of(tree, v, y), COUNT + (y & 1)] += 1
 
 
 def row_of(tree: CTW, v: np.uint32, symbol: int) -> np.uint32:
@@ -143,6 +154,7 @@ def ctw(graph: Graph, S: Backend) -> tuple[CTW, Fields]:
         rows=np.zeros((64, 8), np.uint32),
         history=np.zeros(depths, np.int64),
         context=np.zeros(depths, np.int64),
+        nodes=np.zeros(depths, np.uint32),
         way=np.zeros((depths, 3), S.scalar_dtype),
     )
     return learner, Fields(
