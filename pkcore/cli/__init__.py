@@ -2,21 +2,17 @@
 
 import atexit
 import gc
-import inspect
 import os
 import sys
-from collections.abc import Callable, Iterable
-from functools import wraps
+from collections.abc import Iterable
 from importlib import import_module
-from pathlib import Path
-from typing import Annotated, Any
 
 import typer
 
+from pkcore.cli.command import Command, Group, with_plugins
 from pkcore.errors import PkError
-from pkcore.registry import load_file, registry
+from pkcore.registry import registry
 
-Plugins = Annotated[list[Path] | None, typer.Option(metavar="FILE.py", help="Load a plugin that is not installed.")]
 COMMANDS = ("stream", "verify", "compare", "report", "state", "kernel", "graph", "simulate", "plugins")
 
 
@@ -25,6 +21,7 @@ def application(commands: Iterable[str] = COMMANDS) -> typer.Typer:
     app = typer.Typer(
         help="Learn online over all the paths of a graph, with one weight per edge.",
         epilog="Example: pk simulate -g grid:rows=3,cols=3 -l hedge | pk stream -g grid:rows=3,cols=3 -l hedge",
+        cls=Group,
         callback=lambda: None,
         no_args_is_help=True,
         add_completion=False,
@@ -37,24 +34,8 @@ def application(commands: Iterable[str] = COMMANDS) -> typer.Typer:
         if hasattr(module, "app"):
             app.add_typer(module.app, name=name)
         else:
-            app.command()(with_plugins(getattr(module, name)))
+            app.command(cls=Command)(with_plugins(getattr(module, name)))
     return app
-
-
-def with_plugins(command: Callable[..., None]) -> Callable[..., None]:
-    """Adds the option --plugin."""
-
-    @wraps(command)
-    def run(plugin: list[Path] | None = None, **options: Any) -> None:
-        for path in plugin or ():
-            load_file(path)
-        command(**options)
-
-    own = inspect.signature(command)
-    added = inspect.Parameter("plugin", inspect.Parameter.KEYWORD_ONLY, default=None, annotation=Plugins)
-    vars(run)["__signature__"] = own.replace(parameters=[*own.parameters.values(), added])
-    run.__annotations__ = command.__annotations__ | {"plugin": Plugins}
-    return run
 
 
 def main() -> None:

@@ -11,7 +11,7 @@ import typer
 from typer import Argument, Option
 
 from pkcore import specs
-from pkcore.cli import with_plugins
+from pkcore.cli.command import with_plugins
 from pkcore.errors import UsageError, suggestion
 from pkcore.registry import KINDS, Entry, clash, registry
 
