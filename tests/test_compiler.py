@@ -5,6 +5,7 @@ import subprocess
 import sys
 
 import numpy as np
+import pytest
 
 import pkcore
 from conftest import USERS_ENVIRONMENT
@@ -35,22 +36,58 @@ def test_cold_starts_at_once_share_a_cache_that_an_edit_elsewhere_makes_stale(tm
         (tmp_path / "helper.py").write_text(f"RATE = {rate}\ndef scaled(x): return RATE * x\n")
         processes = [python("import learner", tmp_path, NUMBA_CACHE_DIR=str(tmp_path / "cache")) for _ in range(starts)]
         assert [json.loads(process.communicate()[0]) for process in processes] == [loss] * starts
-    assert len(list((tmp_path / "cache").rglob("*.nbc"))) == 2
+    assert len(list((tmp_path / "cache").rglob("*.code"))) == 2
+
+
+@pytest.mark.parametrize("source", ["helper.RATE", "rate"])
+def test_a_constant_of_a_module_or_a_closure_is_part_of_the_key(tmp_path, source):
+    script = f"""
+import helper, pkcore
+def scaler(rate):
+    return lambda x: {source} * x
+print(pkcore.run_compiled(scaler(helper.RATE), 1, 10))
+"""
+    for rate in (2, 3):
+        (tmp_path / "helper.py").write_text(f"RATE = {rate}")
+        process = python(script, tmp_path, PK_COMPILE="always", NUMBA_CACHE_DIR=str(tmp_path))
+        assert int(process.communicate()[0]) == 10 * rate
+
+
+def test_cached_code_runs_without_numba_and_a_damaged_file_is_made_again(tmp_path):
+    script = """
+import sys, pkcore
+def root(x):
+    if x < 0:
+        raise pkcore.DataError("negative")
+    return x ** 0.5
+print(pkcore.run_compiled(root, 1, 9.0), "numba" in sys.modules)
+try:
+    pkcore.run_compiled(root, 1, -1.0)
+except pkcore.DataError as error:
+    print(error, pkcore.run_compiled(root, 1, 4))
+"""
+
+    def run():
+        return python(script, tmp_path, PK_COMPILE="always", NUMBA_CACHE_DIR=str(tmp_path)).communicate()[0].split()
+
+    assert run() == [b"3.0", b"True", b"negative", b"2.0"]
+    max(tmp_path.glob("*.code"), key=lambda file: file.stat().st_mtime_ns).unlink()
+    assert run() == [b"3.0", b"False", b"negative", b"2.0"]  # numba still loads after that, and compiles
+    for file in tmp_path.glob("*.code"):
+        file.write_bytes(file.read_bytes()[:-99])
+    assert run() == [b"3.0", b"True", b"negative", b"2.0"]
 
 
 def test_with_no_folder_to_write_to(tmp_path):
-    script = """
-import numba.core.caching, pkcore
-def read_only(self): raise PermissionError
-numba.core.caching._CacheLocator.ensure_cache_path = read_only
-print(pkcore.graph("grid:rows=2,cols=3").count())
-"""
-    assert python(script, tmp_path, PK_COMPILE="always").communicate()[0] == b"3\n"
+    (tmp_path / "file").touch()
+    script = 'import pkcore; print(pkcore.graph("grid:rows=2,cols=3").count())'
+    process = python(script, tmp_path, PK_COMPILE="always", NUMBA_CACHE_DIR=str(tmp_path / "file" / "cache"))
+    assert process.communicate()[0] == b"3\n"
 
 
 def test_other_tuples_may_use_the_names_of_protocol_methods(tmp_path):
     script = """
-import collections, numba, pkcore.compiler
+import collections, numba, pkcore.jit.compiler
 Row = collections.namedtuple("Row", "total times")
 print(numba.njit(lambda row: row.total + row.times)(Row(1, 2)))
 """

@@ -25,9 +25,9 @@ class Quick:
     """typer validates with pydantic, whose import is a quarter of the start-up. Defaults, texts and paths skip it."""
 
     def get_params(self: Any, ctx: Any) -> list[Any]:
-        params, annotations = super().get_params(ctx), self.callback.__annotations__  # type: ignore[misc]
+        params: list[Any] = super().get_params(ctx)  # type: ignore[misc]
         for param in params:
-            kind = getattr(annotations.get(param.name), "__origin__", None)
+            kind = getattr(self.callback.__annotations__.get(param.name), "__origin__", None)
             vars(param)["process_value"] = partial(processed, param, UNCHECKED.get(kind))
         return params
 

@@ -1,4 +1,4 @@
-"""The recurrences on a digraph: kernels and expectations from the sink up; the flow, and its masses, from the source down.
+"""The recurrences on a digraph: kernels and expectations from the sink up, and flows from the source down.
 
 Vertex 0 is the sink, and no edge leads to a later component. `C` is None on an acyclic graph. It is an argument of
 its own, so that the compiler can drop the code for cycles.

@@ -103,7 +103,9 @@ def run(function: Callable[..., Any], work: float, *args: Any) -> Any:
     """One call, compiled if it is worth it."""
     key = function, signature(args)
     total = spent[key] = spent.get(key, 0) + work
-    return Tiered(function)(total if total > 10 * PATIENCE else work, *args)  # many small calls, as for many keys, add up
+    return Tiered(function)(
+        total if total > 10 * PATIENCE else work, *args
+    )  # many small calls, as for many keys, add up
 
 
 run_compiled = run
