@@ -7,12 +7,12 @@ from .build import described as described
 from .build import graph as graph
 from .build import loss as loss
 from .digraphs.edges import EdgeList as EdgeList
-from .digraphs.edges import attributed as attributed
 from .digraphs.network import EPSILON as EPSILON
-from .digraphs.network import Cost as Cost
 from .digraphs.network import Edge as Edge
 from .digraphs.network import Network as Network
 from .digraphs.network import check_size as check_size
+from .digraphs.objects import attributed as attributed
+from .digraphs.priors import Cost as Cost
 from .errors import DataError as DataError
 from .errors import Full as Full
 from .errors import OutOfRange as OutOfRange

@@ -13,7 +13,7 @@ from pkcore.protocols import Array
 
 
 class Names(Sequence[str]):
-    """Distinct names, in order. `Names(range(n))` is "0" … "n−1", which a million inputs need no strings for."""
+    """Distinct names, in order. `Names(range(n))` is "0" … "n−1", without storing a string for each."""
 
     def __init__(self, names: Sequence[str] | range) -> None:
         self.names = names
@@ -35,25 +35,29 @@ class Names(Sequence[str]):
         return {name: i for i, name in enumerate(self)}
 
     def positions(self, names: Sequence[str]) -> Array:
-        with suppress(KeyError, ValueError, OverflowError):
-            if not isinstance(self.names, range):
-                return np.fromiter(map(self.places.__getitem__, names), np.int64, len(names))
-            text = ",".join(names).encode()
-            # JSON has one way to write a whole number, so what reads back as the same text was written that way.
-            found = msgspec.json.decode(b"[%b]" % text, type=list[int])
-            at = np.array(found, np.int64)
-            if (
-                len(at) == len(names)
-                and msgspec.json.encode(found)[1:-1] == text
-                and ((at >= 0) & (at < len(self))).all()
-            ):
-                return at
-        unknown = next(name for name in names if name not in self.places)
-        raise DataError(f"the graph has no input {unknown!r}; {suggestion(unknown, self)}")
+        if isinstance(self.names, range) and (at := whole_numbers(names, len(self))) is not None:
+            return at
+        try:
+            return np.fromiter(map(self.places.__getitem__, names), np.int64, len(names))
+        except KeyError as error:
+            (unknown,) = error.args
+            raise DataError(f"the graph has no input {unknown!r}; {suggestion(unknown, self)}") from None
 
 
-class Spelled(Sequence[str]):
-    """ "from->to" for each edge, with #2, #3 … after repeats. A million edges need no strings for that.
+def whole_numbers(names: Sequence[str], n: int) -> Array | None:
+    """The names as numbers, if each is one of "0" … "n−1". JSON converts them much faster than `int` would."""
+    with suppress(ValueError, OverflowError):
+        text = f"[{','.join(names)}]".encode()
+        numbers = msgspec.json.decode(text, type=list[int])
+        at = np.fromiter(numbers, np.int64, len(numbers))
+        # Writing them again rules out other spellings, such as " 1".
+        if len(at) == len(names) and msgspec.json.encode(numbers) == text and ((at >= 0) & (at < n)).all():
+            return at
+    return None
+
+
+class NamesByEnds(Sequence[str]):
+    """The names "from->to", with #2, #3 … after repeats. Each is made when it is asked for, to save memory.
 
     The names are distinct only if no vertex has "->" or "#" in its own.
     """
@@ -62,9 +66,9 @@ class Spelled(Sequence[str]):
         self.vertices, self.tails, self.heads = vertices, tails, heads
         pairs = tails.astype(np.int64) * len(vertices) + heads
         order = np.argsort(pairs, kind="stable")
-        self.turns: dict[int, int] = {}
+        self.repeats: dict[int, int] = {}
         for i in np.flatnonzero(np.diff(pairs[order]) == 0).tolist():
-            self.turns[int(order[i + 1])] = self.turns.get(int(order[i]), 1) + 1
+            self.repeats[int(order[i + 1])] = self.repeats.get(int(order[i]), 1) + 1
 
     def __len__(self) -> int:
         return len(self.tails)
@@ -78,18 +82,18 @@ class Spelled(Sequence[str]):
         return map(self.name, range(len(self)), self.tails.data, self.heads.data)
 
     def name(self, e: int, u: int, v: int) -> str:
-        return f"{self.vertices[u]}->{self.vertices[v]}" + (f"#{self.turns[e]}" if e in self.turns else "")
+        return f"{self.vertices[u]}->{self.vertices[v]}" + (f"#{self.repeats[e]}" if e in self.repeats else "")
 
 
 def distinct(names: Iterable[str]) -> list[str]:
     """The names, with #2, #3 … after repeats. A name that was given with such an ending keeps it."""
     names = list(names)
-    taken, turns = set(names), dict.fromkeys(names, 0)
+    taken, counts = set(names), dict.fromkeys(names, 0)
     if len(taken) < len(names):
         for i, name in enumerate(names):
-            turns[name] += 1
-            if turns[name] > 1:
-                while f"{name}#{turns[name]}" in taken:
-                    turns[name] += 1
-                names[i] = f"{name}#{turns[name]}"
+            counts[name] += 1
+            if counts[name] > 1:
+                while f"{name}#{counts[name]}" in taken:
+                    counts[name] += 1
+                names[i] = f"{name}#{counts[name]}"
     return names

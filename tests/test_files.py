@@ -3,7 +3,10 @@
 import json
 from pathlib import Path
 
+import pandas
 import pytest
+
+import pkcore
 
 CLEAN = "from,to,name,prior\nKöln,b,in,0.25\nb,t,out,1\nKöln,t,direct,0.75\n"
 SAVED = {
@@ -34,7 +37,7 @@ def weights(pk, name, content):
     return run.answers[0]["weights"] if run.status == 0 else run.err
 
 
-@pytest.mark.parametrize("content", [*SAVED.values(), CLEAN.encode("utf-16")], ids=[*SAVED, "utf-16"])
+@pytest.mark.parametrize("content", SAVED.values(), ids=SAVED)
 def test_tables(pk, content):
     assert weights(pk, "Links.CSV", content) == WEIGHTS
 
@@ -61,6 +64,11 @@ def test_json(pk):
         ("g.csv", "from,source,to\na,b,c\n", "from and source"),
         ("g.csv", 'from,to\na,"b\nb,c\n', "unexpected end"),
         ("g.csv", CLEAN.encode("cp1252"), "line 2: the text is not UTF-8"),
+        ("g.csv", CLEAN.encode("utf-16"), "line 1: the text is not UTF-8"),
+        ("g.csv", "source,target\nsource,a\na,target\nsource,target\n", "line 4 may be a header or an edge"),
+        ("g.csv", "source,a\nsource,target\na,target\n", "line 2 may be a header or an edge"),
+        ("g.json", '{\n"edges":"Köln"}'.encode("cp1252"), "line 2: the text is not UTF-8"),
+        ("g.json", '{"edges":[{"from":1,"to":2},[2,3]]}', "edge 2 is not an object"),
         ("g.json", '{"edges":\n[{"from":1,}]}', "line 2"),
         ("g.json", '{"edges":[{"from":1,"to":2},{"from":2}]}', "edge 2: an edge needs"),
         ("g.json", '{"edges":[{"from":1,"to":2,"prior":true}]}', "edge 1's 'prior'"),
@@ -70,3 +78,21 @@ def test_json(pk):
 )
 def test_faults_are_named(pk, name, content, cause):
     assert cause in weights(pk, name, content)
+
+
+def test_vertices_may_be_called_source_and_target(pk):
+    Path("g.csv").write_text("Links\nsource,target\nsource,a\na,target\n")
+    assert pk("graph -g g.csv").answers[0]["inputs"] == ["source->a", "a->target"]
+
+
+@pytest.mark.parametrize(
+    "edge", [{"from": "a", "to": "t"}, {"a", "t"}, "a->t", ("a",), ("a", "t", 0.5), ("a", "t", {"weight": 2}), 7]
+)
+def test_what_is_not_an_edge_is_refused(edge):
+    with pytest.raises(pkcore.DataError, match=r"edge 2 is .*; an edge is \(tail, head, name"):
+        pkcore.graph([("s", "a"), edge])
+
+
+def test_whole_numbers_in_a_column_of_floats():
+    frame = pandas.DataFrame({"from": [1, 2, 1], "to": [2.0, 3.0, 3.0], "name": [7, None, 9]})
+    assert list(pkcore.graph(frame).inputs) == ["7", "2->3", "9"]

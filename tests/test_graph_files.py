@@ -98,6 +98,10 @@ def test_openfst(name, text):
         ("g.graphml", XML.format("<graph><hyperedge/></graph>"), "hyperedges"),
         ("g.fst.txt", "0 1 a a\n", "no final state"),
         ("g.fst.txt", "0 1 1 2\n1\n", "may be weights or output labels"),
+        ("g.fst.txt", "0 1 rain 7\n0 1 snow 8\n1\n", "may be weights or output labels"),
+        ("g.fst.txt", "0 1 a 0.5\n0 1 b 1.5\n0 1 c O.5\n1\n", "line 3: as a prior, 'O.5' is not a number"),
+        ("g.fst.txt", "0 1 a 0,5\n1\n", "line 1: as a prior, '0,5' is not a number"),
+        ("g.REGEX", "a [g.REGEX]", "only a digraph"),
         ("g.fst.txt", "0 1 a a 1\n0 1 b b heavy\n1\n", "line 2"),
     ],
 )

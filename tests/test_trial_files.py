@@ -48,7 +48,6 @@ CLEAN = "a,b,y\n0.1,1250,3\n1.125,-0.5,0.25\n"
 SAVED = {
     "clean": CLEAN,
     "excel": "\ufeff" + CLEAN.replace("\n", "\r\n,,\r\n"),
-    "utf-16": CLEAN.encode("utf-16"),
     "old mac": CLEAN.replace("\n", "\r"),
     "semicolons": "sep=;\n" + CLEAN.replace(",", ";").replace(".", ","),
     "tabs": CLEAN.replace(",", "\t"),
@@ -100,6 +99,25 @@ def test_no_trial_is_taken_for_a_header(content, changes, first):
     assert read(content, LOSSES, **changes) == {first: {"loss": [1, 2]}, first + 1: {"loss": [3, 4]}}
 
 
+@pytest.mark.parametrize("content", ["0,1,2\n5,6,7\n", ",0,1,2\n0,5,6,7\n", "Losses\n0,1,2\n5,6,7\n"])
+def test_a_header_of_numbers_is_not_a_trial(content):
+    assert list(read(content, LOSSES, inputs=Names(range(3))).values()) == [{"loss": [5, 6, 7]}]
+
+
+@pytest.mark.parametrize(
+    "changes", [{"carried": {"1": "day"}}, {"carried": {"day": "day"}, "header": ["day", "a", "b"]}]
+)
+def test_a_first_trial_with_an_empty_last_cell_is_not_a_title(changes):
+    trials = read("Mon,1,\nTue,2,3\nWed,4,5\n", LOSSES, **changes)
+    assert trials[1] == {"day": "Mon", "loss": {"a": 1}} and len(trials) == 3
+
+
+def test_a_word_in_the_first_trial_spoils_only_that_trial():
+    trials = read("p,q,y\n#DIV/0!,1,2\n3,4,5\n", FORECASTS)
+    assert "'#DIV/0!' is not a number; if the column is not an input, add --keep p" in trials[2]
+    assert trials[3] == {"x": [3, 4], "y": 5}
+
+
 @pytest.mark.parametrize(("positive", "ys"), [("p", [1, 0, 1]), ("e", [0, 1, 0])])
 def test_categories_without_a_header(positive, ys):
     trials = read("p,x,s\ne,b,?\np,x,\n", WORDS, column="1", positive=positive)
@@ -120,10 +138,13 @@ def test_categories_under_a_header():
         ("load,p,q\n1,2,3\n", FORECASTS, {}, "name the outcome with --outcome and one of load, p, q"),
         ("load,p,q\n1,2,3\n", FORECASTS, {"column": "laod"}, "did you mean 'load'"),
         ("1,2,3\n", FORECASTS, {}, "--outcome and a number from 1 to 3"),
-        ("a,c\n1,2\n", LOSSES, {}, "'c' is no input; add --keep c"),
+        ("a,c\n1,2\n", LOSSES, {}, "'c' is not an input; add --keep c"),
         ("a,a\n1,2\n", LOSSES, {}, "two columns are called 'a'"),
         ("a,b\n1,2\n", LOSSES, {"column": "b"}, "no outcome"),
         ("0,1\n1,0\n", LOSSES, {"inputs": Names(range(2))}, "may be a header or a trial"),
+        ("0,1,2\n1,0,1\n", FORECASTS, {"column": "3"}, "may be a header or a trial"),
+        ("t,0,1\n5,1,0\n", LOSSES, {"inputs": Names(range(3))}, "'t' is not an input; add --keep t"),
+        ("a,b\n1,2\n".encode("utf-16"), LOSSES, {}, "line 1: the text is not UTF-8"),
         ("class,cap\np,x\ne,b\n", WORDS, {"column": "1", "positive": "e"}, "may be a header or a trial"),
         ("p,x,x\ne,b,x\n", ONES, {"column": "1", "positive": "p"}, "add --open"),
     ],
@@ -164,7 +185,7 @@ def test_a_total_is_no_trial():
 
 def test_a_word_among_numbers_is_no_category():
     trials = read("size,y\n0.5,1\nn/a,0\n", WORDS)
-    assert "both numbers and words, and here 'n/a'" in trials[3]
+    assert "both numbers and words: first '0.5', and here 'n/a'" in trials[3]
 
 
 def test_libsvm():

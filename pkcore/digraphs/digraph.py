@@ -9,9 +9,10 @@ import numpy as np
 from pkcore import limits
 from pkcore.digraphs.fill import least_fill, pattern
 from pkcore.digraphs.hops import unrolled
-from pkcore.digraphs.network import Network, weights_of
+from pkcore.digraphs.network import Network
 from pkcore.digraphs.order import components, grouped
 from pkcore.digraphs.plan import DigraphPlan, DigraphWeights
+from pkcore.digraphs.priors import weights_of
 from pkcore.digraphs.sweeps import Sums
 from pkcore.errors import DataError, UsageError
 from pkcore.names import Names

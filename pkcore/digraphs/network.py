@@ -3,67 +3,23 @@
 import unicodedata
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from fractions import Fraction
-from functools import partial
 from itertools import chain
-from typing import Any, NamedTuple, Self, TypeAlias
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from pkcore import jit, limits
+from pkcore import limits
 from pkcore.errors import UsageError, listing, suggestion
 from pkcore.names import Names, distinct
-from pkcore.plans import converted
-from pkcore.protocols import Array, Backend, Weight
+from pkcore.protocols import Array
 
 EPSILON = "ε"
 
 Shortcut = Callable[[Array], Callable[[Array, Array], float]]
-"""A family's own way to Gram matrices in plain doubles: given z, a function that fills `out` for some rows x.
+"""A family's own routine for Gram matrices in plain doubles. Given z, it returns a function `fill(x, out)`.
 
-That returns ln of the most by which an underflow's error can have grown, or infinity if it knows no bound of its own.
+`fill` returns ln of the largest factor by which an underflow's error can have grown, or infinity if it has no bound.
 """
-
-
-@dataclass(frozen=True, slots=True)
-class Cost:
-    """The prior e^(−cost), which no fraction is."""
-
-    cost: Fraction | float
-
-
-Prior: TypeAlias = Fraction | float | Cost
-"""A float means the decimal that it prints as, and is 0 or of normal size. It is much cheaper than a fraction."""
-
-
-def weights_of(S: Backend, priors: Array) -> Array:
-    numbers = [prior.cost if type(prior) is Cost else prior for prior in priors.tolist()]
-    if S.scalar_dtype is not np.float64 or float not in map(type, numbers):
-        return converted(priors, partial(weight_of, S), S.dtype)
-    plain, costs = (
-        np.fromiter(map(kind.__instancecheck__, of), bool) for kind, of in ((float, numbers), (Cost, priors))
-    )
-    weights = np.empty(len(priors), S.dtype)
-    jit.run(weigh, len(priors), S, np.where(plain, np.array(numbers, object), 0.0).astype(float), costs, weights)
-    weights[~plain] = converted(priors[~plain], partial(weight_of, S), S.dtype)
-    return weights
-
-
-def weigh(S: Backend, x: Array, costs: Array, out: Array) -> None:
-    for e in range(len(x)):
-        out[e] = S.exp(-x[e]) if costs[e] else S.weight(x[e])
-
-
-def weight_of(S: Backend, prior: Prior) -> Weight:
-    if isinstance(prior, Cost):
-        return S.exp(-S.number(prior.cost))
-    if (
-        isinstance(prior, Fraction)
-        and abs(shift := prior.numerator.bit_length() - prior.denominator.bit_length()) > 1000
-    ):
-        # A weight has the range that a double lacks.
-        return S.times(S.weight(S.number(prior / Fraction(2) ** shift)), S.power(S.number(2), S.number(shift)))
-    return S.weight(S.number(prior))
 
 
 class Edge(NamedTuple):
@@ -94,7 +50,7 @@ class Network:
     source: int | None = None
     sink: int | None = None
     spelled: Array | None = None
-    """Which edges are named after their ends."""
+    """Which edges have the default name, "tail->head"."""
     places: Array | None = field(default=None, repr=False)
     """If this network unrolls another: the vertex of that one for which each vertex stands."""
     shortcut: Shortcut | None = None
@@ -111,19 +67,11 @@ class Network:
         return cls(vertices, tails, heads, names, order, names, order, source=source, sink=sink)
 
     @classmethod
-    def of(
-        cls,
-        edges: Iterable[Any],
-        source: str | int | None = None,
-        sink: str | int | None = None,
-    ) -> "Network":
-        """From a networkx graph, a data frame, or from `Edge`s, or tuples that start as one does."""
-        from pkcore.digraphs.edges import from_edges, from_frame, from_networkx
+    def of(cls, edges: Iterable[Any], source: str | int | None = None, sink: str | int | None = None) -> "Network":
+        """From a networkx graph, a data frame, or `Edge`s. A tuple with the first fields of an `Edge` will do."""
+        from pkcore.digraphs.objects import network_from
 
-        read = (
-            from_networkx if hasattr(edges, "is_directed") else from_frame if hasattr(edges, "columns") else from_edges
-        )
-        return read(edges).between(source, sink)
+        return network_from(edges).between(source, sink)
 
     def __repr__(self) -> str:
         return f"<Network: {len(self.vertices):,} vertices, {len(self.tails):,} edges, {len(self.inputs):,} inputs>"
@@ -133,14 +81,17 @@ class Network:
         import networkx
 
         source, sink = (self.vertices[v] for v in self.ends())
-        graph, names, inputs = networkx.MultiDiGraph(source=source, sink=sink), [*self.names], [*self.inputs, EPSILON]
+        graph = networkx.MultiDiGraph(source=source, sink=sink)
         for e, (u, v, k, i) in enumerate(zip(self.tails, self.heads, self.labels, self.reads, strict=True)):
-            fields = {"name": names[k]} if k >= 0 else {}
-            fields |= {} if self.priors is None else {"prior": self.priors[e]}
-            graph.add_edge(self.vertices[u], self.vertices[v], input=inputs[i], **fields)
-        graph.add_nodes_from(
-            (v, {"label": text}) for v, text in zip(self.vertices, self.captions or (), strict=False) if text
-        )
+            fields = {"input": self.inputs[i] if i >= 0 else EPSILON}
+            if k >= 0:
+                fields["name"] = self.names[k]
+            if self.priors is not None:
+                fields["prior"] = self.priors[e]
+            graph.add_edge(self.vertices[u], self.vertices[v], **fields)
+        for v, caption in zip(self.vertices, self.captions or (), strict=False):
+            if caption:
+                graph.add_node(v, label=caption)
         return graph
 
     def between(self, source: str | int | None, sink: str | int | None) -> Self:
@@ -165,51 +116,54 @@ class Network:
             raise UsageError(f"the {role} {name!r} is not a vertex; {suggestion(name, choices)}")
         return found[0]
 
-    def shown(self, v: int) -> str:
-        caption = self.captions[v] if self.captions else ""
-        return f"{caption} ({self.vertices[v]})" if caption not in ("", self.vertices[v]) else self.vertices[v]
-
     def ends(self) -> tuple[int, int]:
         """The source and the sink. One that was not named is the only vertex that could be it."""
-        sources, sinks = self.candidates(self.source, self.heads), self.candidates(self.sink, self.tails)
+        sources = self.absent_from(self.heads) if self.source is None else [self.source]
+        sinks = self.absent_from(self.tails) if self.sink is None else [self.sink]
         if self.paired is not None and not sources and not sinks:
             raise UsageError(f"the graph is undirected; choose its ends with --source and --sink: {self.listed([])}")
-        if doubts := [
-            f"{f'{len(found)} vertices have no' if found else 'every vertex has'} {direction} edges; "
-            f"choose the {role} with --{role}: {self.listed(found)}"
-            for found, role, direction in ((sources, "source", "incoming"), (sinks, "sink", "outgoing"))
-            if len(found) != 1
-        ]:
+        doubts = []
+        for found, role, direction in ((sources, "source", "incoming"), (sinks, "sink", "outgoing")):
+            if len(found) != 1:
+                which = f"{len(found)} vertices have no" if found else "every vertex has"
+                doubts.append(f"{which} {direction} edges; choose the {role} with --{role}: {self.listed(found)}")
+        if doubts:
             raise UsageError("\nand ".join(doubts))
         if sources == sinks:
             raise UsageError(f"the source and the sink are the same vertex, {self.vertices[sinks[0]]!r}")
         return sources[0], sinks[0]
 
-    def candidates(self, named: int | None, ends: Array) -> list[int]:
-        if named is not None:
-            return [named]
+    def absent_from(self, ends: Array) -> list[int]:
+        """The vertices that are not among these tails or heads."""
         return np.flatnonzero(np.bincount(ends, minlength=len(self.vertices)) == 0).tolist()
 
     def listed(self, vertices: list[int]) -> str:
+        """For a message: these vertices, or all if there are none."""
         return listing(map(self.shown, vertices or range(len(self.vertices))), 30)
+
+    def shown(self, v: int) -> str:
+        caption = self.captions[v] if self.captions else ""
+        return f"{caption} ({self.vertices[v]})" if caption not in ("", self.vertices[v]) else self.vertices[v]
 
     def twins(self) -> tuple[str, str] | None:
         """A dead end, and a vertex of which it may be a misspelling."""
-        if not isinstance(self.vertices, list):  # numbers
+        if not isinstance(self.vertices, list):  # a family's, which are numbers
             return None
-        loose = {*self.candidates(None, self.heads), *self.candidates(None, self.tails)} - {*self.ends()}
-        suspects = {folded(self.vertices[v]): self.vertices[v] for v in loose}
-        others = (name for v, name in enumerate(self.vertices if suspects else ()) if v not in loose)
-        return next(((suspects[key], name) for name in others if (key := folded(name)) in suspects), None)
+        dead_ends = {*self.absent_from(self.heads), *self.absent_from(self.tails)} - {*self.ends()}
+        suspects = {folded(self.vertices[v]): self.vertices[v] for v in dead_ends}
+        for v, name in enumerate(self.vertices if suspects else ()):
+            if v not in dead_ends and folded(name) in suspects:
+                return suspects[folded(name)], name
+        return None
 
     def copies(self, edges: Array, **changes: Any) -> Self:
-        """A network whose edges read and weigh what these edges do."""
+        """A network whose edges have the inputs and priors of these edges. `changes` gives their ends and names."""
         priors = None if self.priors is None else self.priors[edges]
-        changes = dict.fromkeys(["spelled", "shortcut", "paired", *["captions"] * ("vertices" in changes)]) | changes
-        return replace(self, reads=self.reads[edges], priors=priors, **changes)
+        stale = {"spelled": None, "shortcut": None, "paired": None}
+        return replace(self, reads=self.reads[edges], priors=priors, **stale | changes)
 
     def undirected(self) -> Self:
-        """With each edge's reverse, and with the ends that its edges showed before."""
+        """With each edge's reverse. The source and the sink are found first, while the edges still show them."""
         source, sink = self.ends()
         lone = np.ones(len(self.tails), bool) if self.paired is None else ~self.paired
         return replace(self, source=source, sink=sink).both_ways(lone)

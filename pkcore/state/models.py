@@ -9,7 +9,8 @@ from typing import Any
 from pkcore import build, specs
 from pkcore.arrays import arrays
 from pkcore.codec import RECORDS, decoded, encoded
-from pkcore.digraphs.network import Cost, Network
+from pkcore.digraphs.network import Network
+from pkcore.digraphs.priors import Cost
 from pkcore.errors import DataError, UsageError
 from pkcore.learning.shelf import Row
 from pkcore.model import Model

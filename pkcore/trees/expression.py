@@ -1,5 +1,6 @@
 """A regular expression as plain arrays, and the builder that makes one a whole array of nodes at a time."""
 
+import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
@@ -67,7 +68,7 @@ class Builder:
         self.components: list[Network] = []
 
     def add(self, kind: int, shape: tuple[int, ...], value: Any, child: Any) -> Array:
-        start, end = self.size, self.size + int(np.prod(shape))
+        start, end = self.size, self.size + math.prod(shape)
         if end > self.nodes.shape[1]:
             self.nodes, old = np.empty((4, 2 * end), np.int32), self.nodes
             self.nodes[:, :start] = old[:, :start]

@@ -6,8 +6,9 @@ import numpy as np
 
 from pkcore import jit, limits
 from pkcore.digraphs.digraph import Digraph
-from pkcore.digraphs.network import Network, weights_of
+from pkcore.digraphs.network import Network
 from pkcore.digraphs.order import grouped
+from pkcore.digraphs.priors import weights_of
 from pkcore.errors import UsageError
 from pkcore.numbers.selective import Shortest
 from pkcore.plans import converted, evaluate, restart

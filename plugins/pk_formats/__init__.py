@@ -5,36 +5,35 @@ from pkcore import hookimpl
 
 @hookimpl
 def pk_formats() -> dict[str, str]:
-    modules = {
-        "json_edges:read": ".json",
-        "csv_edges:read": ".csv .tsv",
-        "dot:read": ".dot .gv",
-        "graphml:read": ".graphml",
-        "gml:read": ".gml",
-        "openfst:read": ".fst.txt .fsa.txt",
+    return {
+        ".json": "pk_formats.json_edges:read",
+        ".csv": "pk_formats.csv_edges:read",
+        ".tsv": "pk_formats.csv_edges:read",
+        ".dot": "pk_formats.dot:read",
+        ".gv": "pk_formats.dot:read",
+        ".graphml": "pk_formats.graphml:read",
+        ".gml": "pk_formats.gml:read",
+        ".fst.txt": "pk_formats.openfst:read",
+        ".fsa.txt": "pk_formats.openfst:read",
     }
-    return by_ending(modules)
 
 
 @hookimpl
 def pk_writers() -> dict[str, str]:
-    modules = {
-        "json_edges:write": ".json",
-        "csv_edges:write": ".csv",
-        "csv_edges:write_tabs": ".tsv",
-        "dot:write": ".dot .gv",
-        "openfst:write": ".fst.txt",
+    return {
+        ".json": "pk_formats.json_edges:write",
+        ".csv": "pk_formats.csv_edges:write",
+        ".tsv": "pk_formats.csv_edges:write_tabs",
+        ".dot": "pk_formats.dot:write",
+        ".gv": "pk_formats.dot:write",
+        ".fst.txt": "pk_formats.openfst:write",
     }
-    return by_ending(modules)
 
 
 @hookimpl
 def pk_readers() -> dict[str, str]:
-    return by_ending({"csv_trials:read": ".csv .tsv .data", "libsvm:read": ".libsvm .svm"})
-
-
-def by_ending(functions: dict[str, str]) -> dict[str, str]:
-    return {ending: f"pk_formats.{function}" for function, endings in functions.items() for ending in endings.split()}
+    tables = dict.fromkeys([".csv", ".tsv", ".data"], "pk_formats.csv_trials:read")
+    return tables | dict.fromkeys([".libsvm", ".svm"], "pk_formats.libsvm:read")
 
 
 PK_EXAMPLES = {

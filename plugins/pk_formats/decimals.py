@@ -11,45 +11,55 @@ from pkcore import DataError, rational
 
 NUMBER = re.compile(r"[-+−]?[.,]?\d(?:[\d.,' \xa0\u202f]*)(?:[eE][-+]?\d+|/\d+)?", re.ASCII)
 JSON_NUMBER = re.compile(r"-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][-+]?\d{1,2})?", re.ASCII)
-DOUBTFUL = re.compile(r"[-+−]?[1-9]\d{0,2}[.,]\d{3}")
+AMBIGUOUS = re.compile(r"[-+−]?[1-9]\d{0,2}[.,]\d{3}")
+"""Such as 1,250, whose mark may be a decimal one or separate thousands."""
 GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([.,' \xa0\u202f])\d{3}(?:\1\d{3})*(?:(?!\1)[.,]\d*)?")
+"""With thousands separators, as in 1,200.5 or 1 200 300. The group is the separator."""
 DOUBLES = msgspec.json.Decoder(list[float])
 
 
 class Decimals:
-    """ "1,250" could be either of two numbers. It is accepted only once another cell has shown the decimal mark."""
+    """Reads the numbers of one table. An ambiguous one is accepted only once another has shown the decimal mark."""
 
     def __init__(self, separator: str) -> None:
-        self.mark, self.grouped = "", False
-        self.usual = "" if separator == ";" else "."  # semicolons are the custom where 1.250 is a whole number
+        self.mark = ""
+        self.default_mark = "" if separator == ";" else "."  # semicolons are the custom where 1.250 is a whole number
+        self.has_thousands = False
 
-    def settle(self, cells: Collection[str]) -> None:
-        self.grouped = self.grouped or any("," in cell and "." in cell and GROUPED.fullmatch(cell) for cell in cells)
-        for cell in () if self.mark else cells:
-            if NUMBER.fullmatch(cell) and not DOUBTFUL.fullmatch(cell):
-                self.mark = self.mark or "".join(re.findall("[.,]", ungrouped(cell))[:1])
+    def observe(self, cells: Collection[str]) -> None:
+        """Learn the decimal mark from the first cell that shows it, and whether the other mark separates thousands."""
+        self.has_thousands |= any("," in cell and "." in cell and GROUPED.fullmatch(cell) for cell in cells)
+        for cell in cells:
+            if self.mark:
+                return
+            if NUMBER.fullmatch(cell) and not AMBIGUOUS.fullmatch(cell):
+                self.mark = next((mark for mark in ungrouped(cell) if mark in ".,"), "")
 
-    def text(self, cell: str) -> str:
-        """With a decimal point. It may still be no number."""
-        if not DOUBTFUL.fullmatch(cell) or (self.grouped and cell[-4] != self.mark):
-            return ungrouped(cell).replace(",", ".") if NUMBER.fullmatch(cell) else cell
-        if cell[-4] != (self.mark or self.usual):
-            raise DataError(f"{cell} may have a decimal mark or a thousands separator; write it without")
-        return cell.replace(",", ".").replace("−", "-")
+    def with_point(self, cell: str) -> str:
+        """With a decimal point and no thousands separators. What is not a number is left as it is."""
+        if self.mark == "." and cell.replace(".", "", 1).isdigit():
+            return cell
+        if AMBIGUOUS.fullmatch(cell):
+            if cell[-4] == (self.mark or self.default_mark):
+                return cell.replace(",", ".").replace("−", "-")
+            if not self.has_thousands:
+                raise DataError(f"{cell} may have a decimal mark or a thousands separator; write it without")
+        return ungrouped(cell).replace(",", ".") if NUMBER.fullmatch(cell) else cell
 
     def number(self, cell: str) -> Raw | str:
-        return literal(self.text(cell))
+        return json_number(self.with_point(cell))
 
     def array(self, cells: Sequence[str]) -> Raw | None:
-        """A whole row as JSON, if its cells are plain numbers."""
+        """A whole row as a JSON array, if all its cells are plain numbers. That is much faster than cell by cell."""
         text = ";".join(cells)
         if not self.mark and ("." in text or "," in text):
-            self.settle(cells)
-        if not any(mark in text for mark in ".," if mark != self.mark):
-            data = f"[{text.replace(',', '.').replace(';', ',')}]".encode()
-            with suppress(msgspec.DecodeError):
-                if len(DOUBLES.decode(data)) == len(cells):
-                    return Raw(data)
+            self.observe(cells)
+        if any(mark in text for mark in ".," if mark != self.mark):
+            return None
+        data = f"[{text.replace(',', '.').replace(';', ',')}]".encode()
+        with suppress(msgspec.DecodeError):
+            if len(DOUBLES.decode(data)) == len(cells):
+                return Raw(data)
         return None
 
 
@@ -58,9 +68,9 @@ def ungrouped(cell: str) -> str:
     return cell.replace(match[1], "") if match else cell
 
 
-def literal(text: str) -> Raw | str:
-    """A number for a line of JSON: as it stands if JSON allows that, and else as a string."""
+def json_number(text: str) -> Raw | str:
+    """A number for a line of JSON, with its digits unchanged: bare if JSON allows that, and else as a string."""
     if JSON_NUMBER.fullmatch(text):
         return Raw(text)
-    rational(text)
+    rational(text)  # refuses what is not a number
     return text

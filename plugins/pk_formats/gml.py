@@ -1,4 +1,4 @@
-"""GML. networkx refuses files with parallel edges, and it and igraph lose which way an undirected edge was written."""
+"""GML. networkx refuses the parallel edges of real networks, and igraph forgets which way an edge was written."""
 
 import html
 import re
@@ -8,7 +8,14 @@ from typing import Any
 from pk_formats.text import text_of
 from pkcore import DataError, Network, attributed
 
-ITEM = re.compile(r'(?:\s|#[^\n]*)*+(?:(\])|([A-Za-z_][\w.-]*+)\s*+(?:(\[)|"([^"]*+)"|([-+.\w]++))|(\Z))')
+ITEM = re.compile(
+    r"""(?:\s|\#[^\n]*)*+  # space and comments
+    (?: (?P<close>\])
+      | (?P<key>[A-Za-z_][\w.-]*+) \s*+ (?: (?P<open>\[) | "(?P<string>[^"]*+)" | (?P<word>[-+.\w]++) )
+      | (?P<end>\Z)
+      | (?P<fault>) )""",
+    re.VERBOSE,
+)
 ENTITY = re.compile(r"&#?\w{1,10};")
 FIELDS = "source", "target", "name", "input", "prior"
 Pairs = list[tuple[str, Any]]
@@ -26,22 +33,29 @@ def read(path: Path) -> Network:
 
 def parsed(text: str) -> Pairs:
     """A file is keys with values, and a value is a word, a string or such a list in brackets."""
-    stack, at = [Pairs()], 0
-    while (item := ITEM.match(text, at)) and item[6] is None and not (item[1] and len(stack) == 1):
-        closes, key, opens, string, word, _ = item.groups()
-        if closes:
+    stack = [Pairs()]
+    for item in ITEM.finditer(text):
+        kind = item.lastgroup
+        if kind == "word":
+            stack[-1].append((item["key"].lower(), item["word"]))
+        elif kind == "string":
+            stack[-1].append((item["key"].lower(), ENTITY.sub(unescaped, item["string"])))
+        elif kind == "open":
+            stack[-1].append((item["key"].lower(), inner := Pairs()))
+            stack.append(inner)
+        elif kind == "close" and len(stack) > 1:
             stack.pop()
-        else:
-            value = Pairs() if opens else word or ENTITY.sub(lambda entity: html.unescape(entity[0]), string)
-            stack[-1].append((key.lower(), value))
-            stack += [value] if isinstance(value, list) else []
-        at = item.end()
-    if item is None or item[1]:
-        at = len(text) - len(text[at:].lstrip())
-        raise DataError(f"line {text.count(chr(10), 0, at) + 1}: {text[at : at + 20]!r} is not a key with a value")
+        elif kind != "end":
+            at = item.start(kind or 0)
+            line = text.count("\n", 0, at) + 1
+            raise DataError(f"line {line}: {text[at : at + 20]!r} is not a key with a value")
     if len(stack) > 1:
         raise DataError("the file ends before its brackets are closed")
     return stack[0]
+
+
+def unescaped(entity: re.Match[str]) -> str:
+    return html.unescape(entity[0])
 
 
 def lists(pairs: Pairs, wanted: str) -> list[Pairs]:

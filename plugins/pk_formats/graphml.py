@@ -1,4 +1,4 @@
-"""GraphML. ElementTree keeps the order and the direction of edges, which the graph libraries' readers lose."""
+"""GraphML. The graph libraries' readers reorder or reverse edges, or refuse yEd's files, so this uses ElementTree."""
 
 from pathlib import Path
 from xml.etree import ElementTree

@@ -1,101 +1,147 @@
-"""Where a table of trials starts, and whether it has a header."""
+"""Where a table of trials starts. Above its first trial there may be titles, a header, both or neither."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
+from itertools import chain
 
 from pk_formats.decimals import NUMBER
 from pk_formats.tables import Row, Table, folded
 from pkcore import DataError, Layout
 
 
-def find(table: Table, layout: Layout, known: Callable[[str], bool]) -> Row | None:
-    """Start the table at its first trial, and give that row; None if there is none. `known` tells a column's name.
+def start(table: Table, layout: Layout, is_known: Callable[[str], bool]) -> list[str] | None:
+    """Start the table at its first trial, and give that trial's cells; None if the table is empty.
 
-    This reads no further than that row unless it must, so that a live pipe gets its first answer.
+    `is_known` says whether a cell is the name of an input or a field. This reads no further than the first trial
+    unless it must, so that a live pipe gets its first answer.
     """
-    head, above = table.head(), list[Row]()
-    for row in head:
-        if layout.header:
-            if folded(row.cells) != folded(layout.header) or numeric(row):
-                if len(row.cells) == len(layout.header) or numeric(row):
-                    table.start(row, layout.header)
-                    return row
-                above.append(row)
+    if layout.header:
+        return start_with_header(table, layout.header)
+    return Search(table, layout, is_known).start()
+
+
+def start_with_header(table: Table, header: list[str]) -> list[str] | None:
+    """With --columns. The file may have the same header too."""
+    titles = []
+    for row in table.head():
+        if folded(row.cells) == folded(header) and not all_numbers(row):
             continue
-        if numeric(row) and not above and row.cells == list(layout.inputs[: len(row.cells) + 1]):
-            if len(row.cells) < 3:
-                raise DataError(
-                    f"line {row.line} may be a header or a trial; if it is a header, write words there, "
-                    f"and if it is a trial, add --columns {','.join(row.cells)}"
-                )
-        elif numeric(row) or is_positive(row, layout) or (above and follows(row, above[-1], known, numbered(layout))):
-            return begin(table, layout, known, above, row, head)
-        above.append(row)
-    if above and layout.header:
-        raise DataError(
-            f"--columns names {len(layout.header)} columns, and line {above[0].line} has {len(above[0].cells)}"
-        )
-    if above:
-        header = max(above, key=lambda row: (sum(map(known, row.cells)), len(row.cells)))
-        table.start(header)
-        return next((row for row in above if row.line > header.line), header._replace(cells=[]))
+        if all_numbers(row) or len(row.cells) == len(header) or (row.width == len(header) and any_number(row)):
+            table.start(row, header)
+            return row.cells
+        titles.append(row)
+    if titles:
+        raise DataError(f"--columns names {len(header)} columns, and line {titles[0].line} has {len(titles[0].cells)}")
     return None
 
 
-def begin(
-    table: Table, layout: Layout, known: Callable[[str], bool], above: list[Row], row: Row, below: Iterator[Row]
-) -> Row:
-    """`row` is a trial. Of the rows above it, one may be the header, or the last may be a trial too."""
-    named = [other for other in above if any(map(known, other.cells))]
-    wide = [
-        other for other in above if len(other.cells) >= len(row.cells) and other.separator in (row.separator, *",;\t|")
-    ]
-    if header := max(reversed(named or wide), key=lambda other: sum(map(known, other.cells)), default=None):
-        if named or not is_trial(header, row, below, layout):
-            table.start(header)
-            return row
-        row = header
-    # The first trial's last cells may be empty.
-    width = min(len(layout.inputs) + bool(numbered(layout)), table.taken[row.line - 1].count(row.separator) + 1)
-    table.start(row, [str(i + 1) for i in range(max(len(row.cells), width))])
-    return row
+class Search:
+    """Reads down to a row that must be data, and then looks for the header among the rows above it."""
 
+    def __init__(self, table: Table, layout: Layout, is_known: Callable[[str], bool]) -> None:
+        self.table, self.layout, self.is_known = table, layout, is_known
+        self.rows, self.outcome = table.head(), outcome_number(layout)
 
-def is_trial(first: Row, second: Row, below: Iterator[Row], layout: Layout) -> bool:
-    if any(map(NUMBER.fullmatch, first.cells)):
-        return True
-    if any(map(NUMBER.fullmatch, second.cells)) or not numbered(layout):
+    def start(self) -> list[str] | None:
+        above: list[Row] = []
+        for row in self.rows:
+            if all_numbers(row) or self.is_positive(row) or (above and self.continues(above[-1], row)):
+                return self.start_near(row, above)
+            above.append(row)
+        if not above:
+            return None
+        header = max(above, key=lambda row: (self.known(row), len(row.cells)))
+        self.table.start(header)
+        return next((row.cells for row in above if row.line > header.line), [])
+
+    def known(self, row: Row) -> int:
+        return sum(map(self.is_known, row.cells))
+
+    def is_positive(self, row: Row) -> bool:
+        return 0 < self.outcome <= len(row.cells) and row.cells[self.outcome - 1] == self.layout.positive
+
+    def continues(self, last: Row, row: Row) -> bool:
+        """Whether `row` is data in the table that `last` belongs to, and not the header under a title."""
+        if row.separator != last.separator or len(row.cells) > len(last.cells) or len(last.cells) == 1 < self.outcome:
+            return False
+        if self.known(last):
+            return self.known(row) < self.known(last)
+        if self.known(row) or (row.separator == " " and len(row.cells) < len(last.cells)):
+            return False
+        return any_number(row) or 0 < self.outcome <= len(row.cells) == len(last.cells)
+
+    def start_near(self, data: Row, above: list[Row]) -> list[str]:
+        """The header is the row with the most known names or else, unless it is data, the last that is no title."""
+        if named := [row for row in above if self.known(row)]:
+            self.table.start(max(reversed(named), key=self.known))
+            return data.cells
+        fitting = [row for row in above if fits(row, data)]
+        if not fitting:
+            return self.start_at(data)
+        if self.is_data(fitting[-1], data):
+            return self.start_at(fitting[-1])
+        self.table.start(fitting[-1])
+        return data.cells
+
+    def is_data(self, first: Row, second: Row) -> bool:
+        """Whether `first`, which has no known name, is data like the row below it."""
+        if any_number(first):
+            return True
+        if any_number(second) or not self.outcome:
+            return False
+        # Words above words. A header's are all different, and none comes again in its column.
+        recurs = (any(map(str.__eq__, first.cells, row.cells)) for row in chain([second], self.rows))
+        if len(set(first.cells)) < len(first.cells) or any(recurs):
+            return True
+        raise DataError(
+            f"line {first.line} may be a header or a trial; if it is a header, give --outcome a name from it, "
+            "and if it is a trial, name the columns with --columns"
+        )
+
+    def start_at(self, first: Row) -> list[str]:
+        """The table has no header of words. Its columns are then called 1, 2, …"""
+        if self.is_header_of_numbers(first):
+            second = next(self.rows, None)
+            self.table.start(first)
+            return second.cells if second else []
+        expected = len(self.layout.inputs) + bool(self.outcome)
+        width = max(len(first.cells), min(first.width, expected))  # its last cells may be empty
+        self.table.start(first, numbered(width))
+        return first.cells
+
+    def is_header_of_numbers(self, row: Row) -> bool:
+        """Such as 0,1,2, which names a family's inputs, and is what pandas writes for columns without names."""
+        cells = row.cells if row.cells[0] else row.cells[1:]  # a column of row numbers has no name
+        names_inputs = cells == self.layout.inputs[: len(cells) + 1]
+        if names_inputs and len(cells) > 2:
+            return True
+        if names_inputs or (len(cells) > 2 and cells == [str(i) for i in range(len(cells))]):
+            raise DataError(
+                f"line {row.line} may be a header or a trial; if it is a header, remove it or write words there, "
+                "and if it is a trial, name the columns with --columns"
+            )
         return False
-    # Words above words. A header's are all different, and none comes again in its column.
-    if len(set(first.cells)) < len(first.cells) or any(
-        any(map(str.__eq__, first.cells, row.cells)) for rows in ([second], below) for row in rows
-    ):
-        return True
-    raise DataError(
-        f"line {first.line} may be a header or a trial; if it is a header, give --outcome a name from it, "
-        "and if it is a trial, name the columns with --columns"
-    )
 
 
-def follows(row: Row, last: Row, known: Callable[[str], bool], outcome: int) -> bool:
-    """Whether this is a row of the table that `last` is in, and not its header under a title."""
-    if row.separator != last.separator or len(row.cells) > len(last.cells) or len(last.cells) == 1 < outcome:
+def fits(row: Row, data: Row) -> bool:
+    """Whether the row is wide enough to be in the same table as the data. Any other row above it is a title."""
+    if row.separator == " " != data.separator:
         return False
-    if any(map(known, last.cells)):
-        return sum(map(known, row.cells)) < sum(map(known, last.cells))
-    if any(map(known, row.cells)) or (row.separator == " " and len(row.cells) < len(last.cells)):
-        return False
-    return any(map(NUMBER.fullmatch, row.cells)) or 0 < outcome <= len(row.cells) == len(last.cells)
+    return len(row.cells) >= len(data.cells) or (row.width == data.width and any_number(row))
 
 
-def numbered(layout: Layout) -> int:
-    """--outcome as a column's number, from 1; or else 0."""
+def numbered(width: int) -> list[str]:
+    return [str(i + 1) for i in range(width)]
+
+
+def outcome_number(layout: Layout) -> int:
+    """--outcome as a column's number, from 1; 0 if it is not a number."""
     column = layout.column or ""
     return int(column) if column.isascii() and column.isdigit() and len(column) < 10 else 0
 
 
-def is_positive(row: Row, layout: Layout) -> bool:
-    return 0 < numbered(layout) <= len(row.cells) and row.cells[numbered(layout) - 1] == layout.positive
+def all_numbers(row: Row) -> bool:
+    return all(NUMBER.fullmatch(cell) for cell in row.cells if cell)
 
 
-def numeric(row: Row) -> bool:
-    return all(map(NUMBER.fullmatch, filter(None, row.cells)))
+def any_number(row: Row) -> bool:
+    return any(map(NUMBER.fullmatch, row.cells))

@@ -1,79 +1,86 @@
 """OpenFst's text format, as fstprint writes it and fstcompile reads it."""
 
 import math
+import re
 from decimal import Context
 from fractions import Fraction
 from pathlib import Path
 
 from pk_formats.text import text_of
 from pk_formats.written import decimal, texts
-from pkcore import EPSILON, Cost, DataError, EdgeList, Network, distinct, rational
+from pkcore import EPSILON, Cost, DataError, EdgeList, Network, distinct
 
-SILENT = {"<eps>", "<epsilon>", "@0@", "@_EPSILON_SYMBOL_@", EPSILON}
-NEVER = {"inf", "infinity", "+inf"}
+EPSILONS = {"<eps>", "<epsilon>", "@0@", "@_EPSILON_SYMBOL_@", EPSILON}
+INFINITIES = {"inf", "infinity", "+inf"}
 LARGEST_COST = 10**12
+NUMBER = re.compile(r"[-+]?(?:(?:\d+[.,]?\d*|\.\d+)(?:e[-+]?\d+)?|inf|infinity)", re.IGNORECASE)
+Lines = dict[int, list[str]]
+"""The fields of some lines, by line number."""
 
 
 def read(path: Path) -> Network:
     """Weights are −ln prior, input labels are the inputs, and each final state gets an ε edge to a new sink."""
-    rows = [(line, cells) for line, text in enumerate(text_of(path).split("\n"), 1) if (cells := text.split())]
-    if wide := next((row for row in rows if len(row[1]) > 5), None):
-        raise DataError(f"line {wide[0]} has {len(wide[1])} fields, and an arc has at most 5")
-    arcs = [row for row in rows if len(row[1]) > 2]
-    finals = {cells[0]: (line, "".join(cells[1:])) for line, cells in rows if len(cells) <= 2}
-    finals = {state: final for state, final in finals.items() if final[1].lower() not in NEVER}
-    if not finals:
-        raise DataError("there is no final state; add a line that holds one, alone or with its weight")
-    weight = 3 if path.name.lower().endswith(".fsa.txt") or is_acceptor(arcs) else 4
-    if wide := next((row for row in arcs if not 0 <= len(row[1]) - weight <= 1), None):
-        raise DataError(f"line {wide[0]} has {len(wide[1])} fields, and this file's arcs have {weight} or {weight + 1}")
-    labels = {cells[2] for _, cells in arcs}
-    silent = SILENT | ({"0"} if all(map(str.isdigit, labels)) else set())
-    states = {state for _, cells in arcs for state in cells[:2]} | set(finals)
+    lines = {number: fields for number, line in enumerate(text_of(path).split("\n"), 1) if (fields := line.split())}
+    arcs, finals = {number: fields for number, fields in lines.items() if len(fields) > 2}, final_states(lines)
+    start, states = next(iter(lines.values()))[0], {state for arc in arcs.values() for state in arc[:2]} | set(finals)
+    if start not in states:
+        raise DataError(f"the first state, {start}, has no arcs")
     sink = distinct([*states, "final"])[-1]
 
-    table = [(c[0], c[1], "", EPSILON if c[2] in silent else c[2], "".join(c[weight:]), line) for line, c in arcs]
-    table += [(state, sink, "", EPSILON, cost, line) for state, (line, cost) in finals.items()]
     edges = EdgeList()
-    edges.extend(*zip(*table, strict=True))
-    if (start := rows[0][1][0]) not in states:
-        raise DataError(f"the first state, {start}, has no arcs")
-    return edges.network(prior, plain).between(start, sink)
+    weights = weights_of(arcs, path.name.lower().endswith(".fsa.txt") or is_acceptor(arcs))
+    tails, heads, labels = ([arc[i] for arc in arcs.values()] for i in range(3))
+    edges.extend(tails, heads, (), inputs_of(labels), weights, list(arcs))
+    numbers, weights = zip(*finals.values(), strict=True)
+    edges.extend(list(finals), [sink] * len(finals), (), [EPSILON] * len(finals), weights, numbers)
+
+    def prior(weight: str) -> Cost | Fraction:
+        if weight.lower() in INFINITIES:
+            return Fraction(0)
+        if abs(cost := edges.number(weight)) > LARGEST_COST:
+            raise DataError(f"e^−({weight[:40]}) is past the limit of {LARGEST_COST:,} for a weight")
+        return Cost(cost) if cost else Fraction(1)
+
+    return edges.network(prior).between(start, sink)
 
 
-def is_acceptor(arcs: list[tuple[int, list[str]]]) -> bool:
-    """A fourth field is an acceptor's weight, or a transducer's output label."""
-    if (sizes := {len(cells) for _, cells in arcs}) != {4}:
+def final_states(lines: Lines) -> dict[str, tuple[int, str]]:
+    """The line and the weight of each. A state whose final weight is infinite is not final."""
+    listed = {fields[0]: (number, "".join(fields[1:])) for number, fields in lines.items() if len(fields) <= 2}
+    finals = {state: (number, weight) for state, (number, weight) in listed.items() if weight.lower() not in INFINITIES}
+    if not finals:
+        raise DataError("there is no final state; add a line that holds one, alone or with its weight")
+    return finals
+
+
+def is_acceptor(arcs: Lines) -> bool:
+    """An acceptor's arcs have 3 or 4 fields, and a transducer's 4 or 5. So a fourth is a weight or an output label."""
+    if (sizes := set(map(len, arcs.values()))) != {4}:
         return 5 not in sizes
-    inputs, fourths = ([cells[i] for _, cells in arcs] for i in (2, 3))
-    if inputs == fourths or not all(map(is_weight, set(fourths))):
+    inputs, fourths = ([arc[i] for arc in arcs.values()] for i in (2, 3))
+    if inputs == fourths:
         return False
-    if all(map(str.isdigit, inputs + fourths)):
+    if all(map(str.isdigit, fourths)):
         raise DataError(
             "the fourth fields may be weights or output labels; for an acceptor, end the file's name in .fsa.txt, "
-            f"and for a transducer, add the weight 0 to line {arcs[0][0]}"
+            f"and for a transducer, add the weight 0 to line {next(iter(arcs))}"
         )
-    return True
+    # One mistyped weight must not turn all the others into labels.
+    numbers = list(filter(NUMBER.fullmatch, fourths))
+    return len(numbers) == len(fourths) or 2 * sum(not number.isdigit() for number in numbers) >= len(fourths)
 
 
-def is_weight(text: str) -> bool:
-    try:
-        float(text)
-    except ValueError:
-        return False
-    return True
+def weights_of(arcs: Lines, acceptor: bool) -> list[str]:
+    size = 3 if acceptor else 4
+    for number, arc in arcs.items():
+        if not size <= len(arc) <= size + 1:
+            raise DataError(f"line {number} has {len(arc)} fields, and this file's arcs have {size} or {size + 1}")
+    return [arc[size] if len(arc) > size else "" for arc in arcs.values()]
 
 
-def prior(weight: str) -> Cost | int:
-    if weight.lower() in NEVER:
-        return 0
-    if abs(cost := rational(weight)) > LARGEST_COST:
-        raise DataError(f"e^−({weight[:40]}) is past the limit of {LARGEST_COST:,} for a weight")
-    return Cost(cost) if cost else 1
-
-
-def plain(cost: float) -> Cost | None:
-    return Cost(cost) if 0 < cost <= LARGEST_COST else None
+def inputs_of(labels: list[str]) -> list[str]:
+    epsilons = EPSILONS | {"0"} if all(map(str.isdigit, labels)) else EPSILONS
+    return [EPSILON if label in epsilons else label for label in labels]
 
 
 def weight_text(prior: Fraction | float | Cost) -> str:
@@ -88,7 +95,8 @@ def write(network: Network) -> bytes:
     """A transducer with equal labels. States are numbered, and white space in a label becomes "_"."""
     source, sink = network.ends()
     spare = len(network.vertices)
-    labels = [*distinct([*SILENT, *("_".join(name.split()) or "_" for name in network.inputs)])[len(SILENT) :], "<eps>"]
+    words = ["_".join(name.split()) or "_" for name in network.inputs]
+    labels = [*distinct([*EPSILONS, *words])[len(EPSILONS) :], "<eps>"]  # no input may read as ε, and −1 must
     weights = [""] * len(network.tails) if network.priors is None else texts(network.priors, weight_text)
     # A final state's arcs would count, so those that leave the sink start from a state that nothing reaches.
     arcs = zip(network.tails.tolist(), network.heads.tolist(), network.reads.tolist(), weights, strict=True)

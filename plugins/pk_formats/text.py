@@ -1,39 +1,41 @@
-"""A file's text."""
+"""A file's text, which is UTF-8 with or without a byte order mark."""
 
 import io
-import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, BinaryIO, TextIO
+from typing import BinaryIO, TextIO
 
-from pkcore import DataError
+from pkcore import LINE_BYTES, DataError
 
 NOT_UTF8 = "the text is not UTF-8; save the file in that encoding"
 
 
+def text_of(path: Path) -> str:
+    try:
+        return path.read_text("utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = len(error.object[: error.end].splitlines())
+        raise DataError(f"line {line}: {NOT_UTF8}") from None
+
+
 @contextmanager
 def decoded(file: BinaryIO) -> Iterator[TextIO]:
-    """Text as it arrives. A bad byte spoils only its own line, which `legible` then tells."""
-    buffered: Any = file if hasattr(file, "peek") else io.BufferedReader(file)
-    encoding = json.detect_encoding(buffered.peek(4)[:4])
-    text = io.TextIOWrapper(buffered, encoding, "surrogateescape" if "8" in encoding else "strict")
+    """Text as it arrives. A bad byte must spoil only its own line, so it is kept for `is_utf8` to find."""
+    text = io.TextIOWrapper(file, "utf-8-sig", "surrogateescape")
     try:
         yield text
-    except UnicodeError:
-        raise DataError(NOT_UTF8) from None
-    finally:  # the file is the caller's to close
-        if not text.closed and text.detach() is not file:
-            buffered.detach()
+    finally:
+        if not text.closed:
+            text.detach()  # the file is the caller's to close
 
 
-def legible(text: str) -> bool:
+def is_utf8(text: str) -> bool:
     return text.isascii() or text.encode(errors="ignore").decode() == text
 
 
-def text_of(path: Path) -> str:
-    with path.open("rb") as file, decoded(file) as lines:
-        text = lines.read()
-    if not legible(text):
-        raise DataError(f"line {[*map(legible, text.split(chr(10)))].index(False) + 1}: {NOT_UTF8}")
-    return text
+def read_line(text: TextIO, number: int) -> str:
+    """The next line, which has this number; "" at the end."""
+    if len(line := text.readline(LINE_BYTES)) == LINE_BYTES:
+        raise DataError(f"line {number} is longer than the limit of {LINE_BYTES:,} characters")
+    return line

@@ -14,13 +14,12 @@ DIGITS = Context(prec=60, Emin=MIN_EMIN, Emax=MAX_EMAX, traps=[])
 
 def columns(network: Network) -> dict[str, list[str]]:
     """Without the columns that only repeat the defaults."""
-    vertices, labels = list(network.vertices), network.labels.tolist()
+    vertices, known_names, inputs = list(network.vertices), [*network.names, ""], [*network.inputs, EPSILON]
     tails, heads = ([vertices[v] for v in ends.tolist()] for ends in (network.tails, network.heads))
-    words, inputs = [*network.names, ""], [*network.inputs, EPSILON]
-    names, reads = [words[k] for k in labels], [inputs[i] for i in network.reads.tolist()]
-    usual = distinct(f"{u}->{v}" for u, v, read in zip(tails, heads, reads, strict=True) if read != EPSILON)
+    names, reads = [known_names[k] for k in network.labels.tolist()], [inputs[i] for i in network.reads.tolist()]
+    defaults = distinct(f"{u}->{v}" for u, v, read in zip(tails, heads, reads, strict=True) if read != EPSILON)
     fields = {"from": tails, "to": heads}
-    if list(filter(None, names)) != usual:
+    if list(filter(None, names)) != defaults:
         fields["name"] = names
     if reads != names:
         fields["input"] = reads
