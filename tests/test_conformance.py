@@ -336,7 +336,7 @@ BROKEN = {
         def it(path): return pkcore.Network.of(line.split() for line in path.read_text("utf-8-sig").splitlines())
         """,
         "a damaged file works, or is refused in a message",
-        "on the file b's'",
+        r"on the file b'\xff\n'",
     ),
     "a byte order mark in a name": (
         "formats",

@@ -143,7 +143,7 @@ def test_categories_under_a_header():
         ("a,b\n1,2\n", LOSSES, {"column": "b"}, "no outcome"),
         ("0,1\n1,0\n", LOSSES, {"inputs": Names(range(2))}, "may be a header or a trial"),
         ("0,1,2\n1,0,1\n", FORECASTS, {"column": "3"}, "may be a header or a trial"),
-        ("t,0,1\n5,1,0\n", LOSSES, {"inputs": Names(range(3))}, "'t' is not an input; add --keep t"),
+        ("t,0,1,y\n5,1,0,1\n", FORECASTS, {"inputs": Names(range(3))}, "'t' is not an input; add --keep t"),
         ("a,b\n1,2\n".encode("utf-16"), LOSSES, {}, "line 1: the text is not UTF-8"),
         ("class,cap\np,x\ne,b\n", WORDS, {"column": "1", "positive": "e"}, "may be a header or a trial"),
         ("p,x,x\ne,b,x\n", ONES, {"column": "1", "positive": "p"}, "add --open"),

@@ -159,7 +159,7 @@ class Network:
     def copies(self, edges: Array, **changes: Any) -> Self:
         """A network whose edges have the inputs and priors of these edges. `changes` gives their ends and names."""
         priors = None if self.priors is None else self.priors[edges]
-        stale = {"spelled": None, "shortcut": None, "paired": None}
+        stale: dict[str, Any] = {"spelled": None, "shortcut": None, "paired": None}
         return replace(self, reads=self.reads[edges], priors=priors, **stale | changes)
 
     def undirected(self) -> Self:

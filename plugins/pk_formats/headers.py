@@ -78,7 +78,7 @@ class Search:
         if not fitting:
             return self.start_at(data)
         if self.is_data(fitting[-1], data):
-            return self.start_at(fitting[-1])
+            return self.start_at(next(filter(any_number, fitting), fitting[-1]))
         self.table.start(fitting[-1])
         return data.cells
 

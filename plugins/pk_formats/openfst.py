@@ -31,13 +31,13 @@ def read(path: Path) -> Network:
     weights = weights_of(arcs, path.name.lower().endswith(".fsa.txt") or is_acceptor(arcs))
     tails, heads, labels = ([arc[i] for arc in arcs.values()] for i in range(3))
     edges.extend(tails, heads, (), inputs_of(labels), weights, list(arcs))
-    numbers, weights = zip(*finals.values(), strict=True)
-    edges.extend(list(finals), [sink] * len(finals), (), [EPSILON] * len(finals), weights, numbers)
+    numbers, costs = zip(*finals.values(), strict=True)
+    edges.extend(list(finals), [sink] * len(finals), (), [EPSILON] * len(finals), costs, numbers)
 
     def prior(weight: str) -> Cost | Fraction:
         if weight.lower() in INFINITIES:
             return Fraction(0)
-        if abs(cost := edges.number(weight)) > LARGEST_COST:
+        if not -LARGEST_COST <= (cost := edges.number(weight)) <= LARGEST_COST:
             raise DataError(f"e^−({weight[:40]}) is past the limit of {LARGEST_COST:,} for a weight")
         return Cost(cost) if cost else Fraction(1)
 
