@@ -14,6 +14,7 @@ from pkcore.digraphs.digraph import Digraph
 from pkcore.digraphs.network import Network
 from pkcore.errors import DataError, UsageError, listing
 from pkcore.learning import readouts
+from pkcore.learning.engine import Engine
 from pkcore.model import Model
 from pkcore.names import distinct
 from pkcore.numbers.literals import rational
@@ -42,14 +43,13 @@ def network_of(what: Any, *, key: Any = None) -> Network:
         return learned(what, key)
     graph = listable(build.graph(what))
     if isinstance(graph, Digraph):
-        spell = graph.prior == "local" and not graph.cyclic  # on cycles, a file without priors means that one
-        return edges_of(
-            graph, graph.uniform(Fraction, object) if spell else graph.priors if graph.prior == "file" else None
-        )
+        if graph.prior == "local" and not graph.cyclic:  # on cycles, a file without priors already means this one
+            return digraph_edges(graph, graph.uniform(Fraction, object))
+        return digraph_edges(graph, graph.priors if graph.prior == "file" else None)
     if graph.prior == "paths":
-        return in_order(replace(graph.network(), priors=None))
-    if graph.prior == "file" and not graph.starred:
-        return in_order(graph.network())
+        return in_input_order(replace(graph.network(), priors=None))
+    if graph.prior == "file" and not graph.cyclic:
+        return in_input_order(graph.network())
     rounded = any(part.priors is not None for part in graph.expression.components)  # they may be e^−cost
     return pushed(graph, build.backend("mp" if rounded else "exact"))
 
@@ -68,8 +68,8 @@ def pushed(graph: Graph, S: Backend) -> Network:
         graph.plan.pushed(S, W, weights)  # type: ignore[arg-type]
         graph.plan.flows(S, W, flows)  # type: ignore[arg-type]
         if underflowed(weights):
-            return pushed(graph, build.backend("mp", 17))
-        return weighted(graph, S, weights, flows)
+            return pushed(graph, wide_backend())
+        return with_weights(graph, S, weights, flows)
 
 
 def learned(model: Model, key: Any) -> Network:
@@ -77,26 +77,28 @@ def learned(model: Model, key: Any) -> Network:
         raise UsageError("this learner has no weights on edges to write")
     model.read("best", key)  # selects the key, or asks for one
     graph = listable(engine.graph)
-
-    def read() -> Array:
-        weights, flows, scratch = both = np.zeros((3, len(graph.labels)), engine.S.scalar_dtype)
-        arguments = graph.cost, engine.S, graph.plan, engine.learner
-        if isinstance(graph, Tree) and graph.starred:
-            jit.run(readouts.flows, *arguments, flows, scratch)
-        jit.run(readouts.weights, *arguments, engine.now.reader._replace(labels=np.arange(len(flows))), weights)
-        return both[:2]
-
     with engine.borrowed(bytes(engine.now)):
-        S, (weights, flows) = engine.S, read()
+        weights, flows = weights_and_flows(engine)
         if underflowed(weights):
             engine.widen()
-            weights, flows = read()
-        S = build.backend("mp", 17) if engine.now.form.wide else S  # which writes what a double would lose
+            weights, flows = weights_and_flows(engine)
+        S = wide_backend() if engine.now.form.wide else engine.S
         with jit.scope(S):
             if isinstance(graph, Tree) and isinstance(model.graph, Digraph):  # it runs as its series-parallel tree
                 leaves = np.flatnonzero(graph.plan.kind == LEAF)
-                return weighted(model.graph, S, weights[leaves[np.argsort(graph.plan.value[leaves])]], flows)
-            return weighted(graph, S, weights, flows)
+                return with_weights(model.graph, S, weights[leaves[np.argsort(graph.plan.value[leaves])]], flows)
+            return with_weights(graph, S, weights, flows)
+
+
+def weights_and_flows(engine: Engine) -> tuple[Array, Array]:
+    """Of each edge of the plan, named or not. The flows are needed, and computed, only under stars."""
+    graph = engine.graph
+    weights, flows, scratch = np.zeros((3, len(graph.labels)), engine.S.scalar_dtype)
+    arguments = graph.cost, engine.S, graph.plan, engine.learner
+    if isinstance(graph, Tree) and graph.starred:
+        jit.run(readouts.flows, *arguments, flows, scratch)
+    jit.run(readouts.weights, *arguments, engine.now.reader._replace(labels=np.arange(len(weights))), weights)
+    return weights, flows
 
 
 def underflowed(weights: Array) -> bool:
@@ -104,31 +106,43 @@ def underflowed(weights: Array) -> bool:
     return bool(weights.dtype == np.float64 and weights.min() < 1e-300)
 
 
-def weighted(graph: Digraph | Tree, S: Backend, weights: Array, flows: Array) -> Network:
-    """From the weight and the flow of each edge of the plan."""
+def wide_backend() -> Backend:
+    """It writes the digits of a double, with any exponent."""
+    return build.backend("mp", 17)
+
+
+def with_weights(graph: Digraph | Tree, S: Backend, weights: Array, flows: Array) -> Network:
+    """From the pushed weight and the flow of each edge of the plan."""
     priors = np.fromiter(map(exactly, S.written(weights)), object)
     if isinstance(graph, Digraph):
-        return edges_of(graph, priors, Fraction(0))
-    G, expression = graph.plan, graph.expression
+        return digraph_edges(graph, priors, zero_dropped=True)
+    return tree_edges(graph, S, priors, flows)
+
+
+def tree_edges(graph: Tree, S: Backend, priors: Array, flows: Array) -> Network:
+    """The digraph of the expression. `priors` has a weight for each node of the plan, and then the components'."""
+    G, expression, nodes = graph.plan, graph.expression, len(graph.plan.kind)
+    # By node of the expression: the weight of entering it and, for a star's child, the chance to repeat.
     entry, repeat = np.full((2, expression.nodes.shape[1]), Fraction(1, 2))
-    entry[graph.origin[~G.helper]] = priors[: len(G.kind)][~G.helper]
+    entry[graph.origin[~G.helper]] = priors[:nodes][~G.helper]
     star_of = {}
     for v in np.flatnonzero(G.kind == STAR).tolist():
-        star_of[child := graph.origin[G.first[v]]] = graph.origin[v]
+        child = G.first[v]
+        star_of[graph.origin[child]] = graph.origin[v]
         if flows[v]:
-            turns = flows[G.first[v] : G.first[v] + 1] / (flows[G.first[v]] + flows[v])
-            repeat[child] = exactly(S.written(turns)[0])
+            chance = flows[child : child + 1] / (flows[child] + flows[v])
+            repeat[graph.origin[child]] = exactly(S.written(chance)[0])
 
-    def weigh(nodes: Array) -> Array:
-        found: Array = entry[nodes]
-        for e in np.flatnonzero(nodes == NONE)[::4].tolist():  # in, out, again and back; then the star's child
-            child = nodes[e + 4]
+    def weigh(pieces: Array) -> Array:
+        found: Array = entry[pieces]
+        for e in np.flatnonzero(pieces == NONE)[::4].tolist():  # a star's ε edges: enter, exit, repeat and return
+            child = pieces[e + 4]
             found[e : e + 4] = entry[star_of[child]], 1 - repeat[child], repeat[child], Fraction(1)
         return found
 
     if graph.inner:
-        expression = with_components(expression, priors[len(G.kind) :][by_tail(graph.inner)])
-    return in_order(as_network(replace(expression, inputs=graph.inputs, names=graph.edges), weigh))
+        expression = with_components(expression, priors[nodes:][by_tail(graph.inner)])
+    return in_input_order(as_network(replace(expression, inputs=graph.inputs, names=graph.edges), weigh))
 
 
 def exactly(written: Any) -> Fraction | float:
@@ -142,7 +156,7 @@ def exactly(written: Any) -> Fraction | float:
     except DataError:
         if "e-" not in written:
             raise
-        return Fraction(1, 10**limits.LITERAL_EXPONENT)  # the least that a file can say, and not yet 0
+        return Fraction(1, 10**limits.LITERAL_EXPONENT)  # the smallest positive number that a file can hold
 
 
 def with_components(expression: Expression, priors: Array) -> Expression:
@@ -156,27 +170,26 @@ def by_tail(graph: Digraph) -> Array:
     return np.argsort(np.repeat(graph.plan.place, np.diff(graph.plan.first)), kind="stable")
 
 
-def edges_of(graph: Digraph, priors: Array | None, dropped: Fraction | None = None) -> Network:
-    """As they were given, with a prior for each edge of the plan. `dropped` replaces the prior of the others."""
+def digraph_edges(graph: Digraph, priors: Array | None, zero_dropped: bool = False) -> Network:
+    """The edges as they were given, or as --max-hops unrolled them. `priors` is for the edges of the plan."""
     given, place = build.network_behind(graph), graph.plan.place
-    if given is None or vars(graph)["recipe"][1]["max_hops"] is not None:
-        copies = distinct((given or graph).vertices[v] for v in place[::-1].tolist())[::-1]
-        return in_order(replace(graph.network(), vertices=copies, priors=priors))
-    source, sink = given.ends()
+    if given is None or graph.max_hops is not None:
+        copies = distinct(graph.vertices[v] for v in place[::-1].tolist())[::-1]  # the one nearest the source first
+        return in_input_order(replace(graph.network(), vertices=copies, priors=priors))
     if priors is not None:
+        planned = priors[by_tail(graph)]
+        if zero_dropped or given.priors is None:
+            priors = np.full(len(given.tails), Fraction(0 if zero_dropped else 1))
+        else:
+            priors = given.priors.copy()
         live = np.flatnonzero(np.isin(given.tails, place[1:]) & np.isin(given.heads, place))
-        own = (
-            given.priors
-            if dropped is None and given.priors is not None
-            else [Fraction(1) if dropped is None else dropped]
-        )
-        priors, planned = np.resize(np.array(own, object), len(given.tails)), priors
-        priors[live[np.argsort(given.tails[live], kind="stable")]] = planned[by_tail(graph)]
-    return in_order(replace(given, priors=priors, source=source, sink=sink))
+        priors[live[np.argsort(given.tails[live], kind="stable")]] = planned
+    source, sink = given.ends()
+    return in_input_order(replace(given, priors=priors, source=source, sink=sink))
 
 
-def in_order(network: Network) -> Network:
-    """A file's inputs are in order of first appearance. One that no edge reads gets a loop at the sink."""
+def in_input_order(network: Network) -> Network:
+    """Sorts the edges, as a file's inputs are in order of first appearance. An unread input gets a loop at the sink."""
     seen = np.maximum.accumulate(np.append(-1, network.reads))
     if np.diff(seen).max() <= 1 and seen[-1] == len(network.inputs) - 1:
         return network

@@ -166,3 +166,30 @@ def edges(pk, key):
 def test_refusals(pk, command, cause):
     assert cause in pk(f"graph {command} -o out").err
     assert not Path("out").exists()
+
+
+def test_a_cyclic_component_keeps_its_local_prior_beside_one_with_priors(pk):
+    Path("loop.csv").write_text("from,to\ns,a\na,a\na,t\n")
+    Path("pair.csv").write_text("from,to,prior\nu,v,1\nu,v,3\n")
+    graph = pkcore.graph("regex:[loop.csv] [pair.csv]")
+    assert Model(pkcore.network_of(graph), "bayes").marginals() == pytest.approx(
+        {"s->a": 1, "a->a": 1, "a->t": 1, "u->v": 1 / 4, "u->v#2": 3 / 4}
+    )
+
+
+@pytest.mark.parametrize(
+    ("command", "file"),
+    [
+        ("kernel -g experts:n=2 --inputs @names.txt", "names.txt"),
+        ("simulate -g experts:n=2 -l bayes --inputs @names.txt", "names.txt"),
+        ("graph -g links[1].csv", "links[1].csv"),
+        ("graph -g whole.regex", "part.csv"),
+    ],
+)
+def test_an_output_never_overwrites_an_input(pk, command, file):
+    edges = "from,to\ns,t\n"
+    files = {"names.txt": "a\nb\n", "links[1].csv": edges, "part.csv": edges, "whole.regex": "a [part.csv]"}
+    for name, text in files.items():
+        Path(name).write_text(text)
+    assert "would overwrite an input" in pk(f"{command} -o {file}").err
+    assert Path(file).read_text() == files[file]

@@ -1,11 +1,12 @@
 """A command's input and output."""
 
 import os
+import re
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import IO, TYPE_CHECKING, Any
 
 import typer
 
@@ -19,19 +20,28 @@ if TYPE_CHECKING:
 
 
 def check_apart(output: Path | None, *others: int | str | Path | None) -> None:
-    """`others` are files' names or descriptors, or specs that may name files."""
+    """Refuse an output that is one of the others: files, descriptors, or specs that may name files."""
     if output is None or str(output) == "-" or (output.exists() and not output.is_file()):
         return
     for other in others:
-        if isinstance(other, str):  # dual:FILE, regex:a + [FILE], @FILE
-            words = other.removeprefix("regex:").replace("[", "]").split("]")
-            check_apart(output, *(Path(word.strip().rpartition("dual:")[2].removeprefix("@")) for word in words))
-        elif other is not None and (
-            os.path.samestat(os.stat(other), output.stat())
-            if os.path.exists(other) and output.exists()
-            else isinstance(other, Path) and os.path.realpath(other) == os.path.realpath(output)
-        ):
-            raise UsageError(f"--output {output} would overwrite an input or the state")
+        for file in files_in(other) if isinstance(other, str) else [other]:
+            if file is not None and is_same(file, output):
+                raise UsageError(f"--output {output} would overwrite an input or the state")
+
+
+def files_in(spec: str) -> list[Path]:
+    """Those that a spec may name: FILE, dual:FILE, @FILE, or [FILE] in an expression."""
+    name = spec.strip().rpartition("dual:")[2].removeprefix("@")
+    text, folder = spec, Path()
+    if name.lower().endswith(".regex") and os.path.isfile(name):
+        text, folder = Path(name).read_text("utf-8", "replace"), Path(name).parent
+    return [Path(name), *(folder / inner.strip() for inner in re.findall(r"\[([^][]*)\]", text))]
+
+
+def is_same(file: int | Path, output: Path) -> bool:
+    if os.path.exists(file) and output.exists():
+        return os.path.samestat(os.stat(file), output.stat())
+    return isinstance(file, Path) and os.path.realpath(file) == os.path.realpath(output)
 
 
 def inputs_of(source: Source) -> list[Path | int]:
@@ -43,29 +53,32 @@ def writing(path: Path | None, *inputs: int | str | Path | None, keep: int = 0) 
     """A function that writes and flushes, after the first `keep` bytes. It will not write over an input."""
     check_apart(path, *inputs)
     try:
-        with ExitStack() as stack:
-            try:
-                out: Any = sys.stdout.buffer
-                if path is not None and str(path) != "-":
-                    out = stack.enter_context(path.open("r+b" if keep else "wb"))
-                    if keep:
-                        out.truncate(out.seek(keep))
-            except OSError as error:
-                raise UsageError(f"cannot open {path}: {error.strerror}") from None
+        with opened(path, keep) as out:
 
             def write(data: bytes) -> None:
                 out.write(data)
                 out.flush()
 
             yield write
-    except BrokenPipeError:  # the reader has had enough, as `head` does
+    except BrokenPipeError:  # the reader has stopped, as `head` does
         os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
         raise typer.Exit from None
 
 
+def opened(path: Path | None, keep: int) -> AbstractContextManager[IO[bytes]]:
+    if path is None or str(path) == "-":
+        return nullcontext(sys.stdout.buffer)
+    try:
+        if keep:
+            os.truncate(path, keep)
+        return path.open("ab" if keep else "wb")
+    except OSError as error:
+        raise UsageError(f"cannot open {path}: {error.strerror}") from None
+
+
 @contextmanager
 def reading(source: Source, watched: bool = False) -> Iterator[None]:
-    """With a progress bar if somebody is at a terminal, and is not already watching the answers there."""
+    """With a progress bar on a terminal, unless the answers are `watched` there."""
     with ExitStack() as stack:
         if sys.stderr.isatty() and not watched and (source.size is not None or not sys.stdin.isatty()):
             from tqdm import tqdm
@@ -88,7 +101,7 @@ def channels(
         yield Channels(source, write)
 
 
-class trials:
+class TrialFiles:
     """The trials of these files as `Model.learn` takes them, each with its place. A bad line gives its error."""
 
     def __init__(self, files: Sequence[Path] | None, how: options.Reading, model: "Model") -> None:
@@ -96,11 +109,6 @@ class trials:
 
         self.stream = TrialStream(model, how.wire())
         self.source = Source(files or [], self.stream.layout(), how.format)
-        self.replayable, self.size, self.emit = (
-            self.source.replayable,
-            self.source.size,
-            list(self.stream.wanted.fields),
-        )
 
     def __iter__(self) -> Iterator[tuple[str, dict[str, Any] | DataError]]:
         with reading(self.source):

@@ -27,5 +27,5 @@ def kernel(
     """
     paths = build.graph(graph, **shape.keywords())
     pairs = PairStream(Kernel(paths, backend=backend, digits=digits))
-    with channels(file, output, graph) as ends:
+    with channels(file, output, graph, shape.inputs) as ends:
         pump(ends, pairs, on_error == "skip")

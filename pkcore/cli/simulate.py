@@ -30,6 +30,6 @@ def simulate(
     """
     paths = build.graph(graph, **shape.keywords())
     batches = simulated(Model(paths, learner), trials, seed)
-    with writing(output, graph) as write:
+    with writing(output, graph, shape.inputs) as write:
         for batch in batches:
             write(msgspec.json.Encoder().encode_lines(batch))

@@ -11,8 +11,8 @@ from pkcore import export, jit
 from pkcore.cli import options
 from pkcore.cli.files import writing
 from pkcore.cli.graph import To, writer_of
-from pkcore.errors import UsageError
-from pkcore.learning.answers import AFTER
+from pkcore.errors import UsageError, suggestion
+from pkcore.learning.answers import AFTER, Wanted
 from pkcore.model import Model
 
 
@@ -36,40 +36,49 @@ def state(
     """
     writer, own = writer_of(to, output), [Path(f"{file}{ending}") for ending in ("", "-wal", "-shm")]
     if writer and (emit or top):
-        raise UsageError(
-            "a graph's file holds the weights alone; leave out --emit and --top, or write to a .jsonl file"
-        )
+        raise UsageError("a graph's file holds only weights; leave out --emit and --top, or write to a .jsonl file")
     model = Model.load(file)
+    chosen = None if key is None else key_named(model, key)
     if writer:
-        data = writer(export.network_of(model, key=None if key is None else key_named(model, key)))
+        data = writer(export.network_of(model, key=chosen))
         with writing(output, *own) as write:
             return write(data)
-    if set(fields := options.words(emit) or ("weights", "best") * bool(model.engine.learner.members())) - set(AFTER):
+    fields = options.words(emit) or (("weights", "best") if model.engine.learner.members() else ())
+    if not set(fields) <= set(AFTER):
         raise UsageError(f"a state can emit {', '.join(AFTER)}")
     wanted = model.engine.chosen(fields, top=top)
+    keys = sorted(model.keys(), key=in_order) if key is None else [chosen]
     with writing(output, *own) as write:
-        for each in (sorted(model.keys(), key=in_order) or [None]) if key is None else [key_named(model, key)]:
-            summary, S = model.summary(each), model.engine.S
-            numbers = options.given({"loss": summary.loss, "best_loss": summary.best_loss})
-            with jit.scope(S):
-                numbers |= options.given({"regret": summary.regret})
-                answer = {} if each is None else {"key": each}
-                answer |= {"t": summary.trials, "with_feedback": summary.with_feedback}
-                answer |= {"pending": summary.pending, "expired": summary.expired}
-                answer |= dict(zip(numbers, S.written(np.array([*numbers.values()], S.scalar_dtype)), strict=True))
-                read = model.engine.read(wanted) if wanted.fields else None
-                answer |= {field: value for field in wanted.fields if read for value in read.objects(field, S.written)}
-            write(msgspec.json.encode(answer) + b"\n")
+        for each in keys or [None]:
+            write(msgspec.json.encode(description(model, each, wanted)) + b"\n")
+
+
+def description(model: Model, key: Any, wanted: Wanted) -> dict[str, Any]:
+    summary, S = model.summary(key), model.engine.S
+    answer = {} if key is None else {"key": key}
+    answer |= {"t": summary.trials, "with_feedback": summary.with_feedback}
+    answer |= {"pending": summary.pending, "expired": summary.expired}
+    with jit.scope(S):
+        losses = options.given({"loss": summary.loss, "best_loss": summary.best_loss, "regret": summary.regret})
+        answer |= zip(losses, S.written(np.array(list(losses.values()), S.scalar_dtype)), strict=True)
+        if wanted.fields:
+            read = model.engine.read(wanted)
+            answer |= {field: value for field in wanted.fields for value in read.objects(field, S.written)}
+    return answer
 
 
 def in_order(key: Any) -> tuple[int, Any]:
     """Numbers, then texts, then the other JSON values."""
-    return (0, key) if type(key) in (int, float) else (1, key) if isinstance(key, str) else (2, repr(key))
+    if type(key) in (int, float):
+        return 0, key
+    return (1, key) if isinstance(key, str) else (2, repr(key))
 
 
 def key_named(model: Model, text: str) -> Any:
-    """The key that is this text or, failing that, is written as it."""
-    keys = model.keys()
-    for key in [text] * (text in keys) or [key for key in keys if msgspec.json.encode(key).decode() == text]:
-        return key
-    raise UsageError(f"the state has no key {text}")
+    """The key that is this text or, failing that, whose JSON is."""
+    if text in (keys := model.keys()):
+        return text
+    for key in keys:
+        if msgspec.json.encode(key).decode() == text:
+            return key
+    raise UsageError(f"the state has no key {text}; {suggestion(text, map(str, keys))}")

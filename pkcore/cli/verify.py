@@ -69,7 +69,7 @@ def verify(
     asked = tolerance, max_digits, options.words(checks), options.names(rule), theorem
     verifier = Verifier(model, wire.emit, wire.every, wire.top, *asked, wire.skip)
     spread.check_keyed(wire)
-    lines = io.trials(files, reading, Model(model.given, **model.settings))
+    lines = io.TrialFiles(files, reading, Model(model.given, **model.settings))
     if against and str(against) == "-" and Path("-") in lines.source.paths:
         raise UsageError("the trials and --against cannot both come from standard input")
     answers = None if against is None else recorded(Source([against]), wire.key)

@@ -1,4 +1,4 @@
-"""Whatever holds a row per trial in Python, as something that can be cut into runs of rows without a loop over them.
+"""Arrays, data frames and sparse matrices with a row per trial, as tables that can be sliced by rows.
 
 No library is imported for this: a data frame is whatever has `columns` and `to_numpy`, as pandas' and polars' do.
 """

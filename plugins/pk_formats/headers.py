@@ -103,7 +103,7 @@ class Search:
             second = next(self.rows, None)
             self.table.start(first)
             return second.cells if second else []
-        expected = len(self.layout.inputs) + bool(self.outcome)
+        expected = len(self.layout.inputs) + bool(self.outcome) + sum(map(str.isdigit, self.layout.carried))
         width = max(len(first.cells), min(first.width, expected))  # its last cells may be empty
         self.table.start(first, numbered(width))
         return first.cells
