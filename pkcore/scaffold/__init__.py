@@ -11,7 +11,7 @@ from pkcore.errors import UsageError
 from pkcore.registry import registry
 
 TESTS = "# tests\n"
-"""The line of a template between the plugin and its tests."""
+"""In a kind's template, the line between the plugin and its own test."""
 
 
 def write(name: str, kind: str) -> list[Path]:
@@ -37,12 +37,11 @@ def write(name: str, kind: str) -> list[Path]:
         )
 
     plugin, _, tests = filled(f"{kind}.py").partition(TESTS)
-    imports, _, tests = tests.partition("\n\n\n")
     texts = {
         "pyproject.toml": filled("pyproject.toml"),
         "README.md": filled("README.md"),
         f"{module}/__init__.py": plugin.rstrip() + "\n",
-        f"tests/test_{module}.py": f"{imports}\n{filled('conformance.py')}\n\n{tests}",
+        f"tests/test_{module}.py": f"{filled('test.py')}\n\n{tests}",
     }
     for path, text in texts.items():
         (folder / path).parent.mkdir(parents=True, exist_ok=True)

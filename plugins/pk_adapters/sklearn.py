@@ -40,6 +40,10 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
                 graph = pkcore.graph(spec, inputs=names)
         return suited(Model(graph, self.learner), self._outcome)
 
+    def _forget(self) -> None:
+        if hasattr(self, "model_"):
+            del self.model_
+
     def _start(self) -> None:
         """A graph with named inputs takes the columns of those names. Otherwise they go by position."""
         names = self.feature_names_in_.tolist() if hasattr(self, "feature_names_in_") else None
@@ -72,11 +76,11 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         """If this fails, the estimator is left unfitted."""
         if not isinstance(self.passes, int | np.integer) or self.passes < 1:
             raise UsageError(f"passes must be a whole number of at least 1, not {self.passes!r}")
-        vars(self).pop("model_", None)
+        self._forget()
         try:
             return self._learn(X, y, passes=int(self.passes))
         except BaseException:
-            vars(self).pop("model_", None)
+            self._forget()
             raise
 
     def _predictions(self, X: Any) -> Array:
@@ -146,7 +150,7 @@ class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
     @available_if(_decides)  # type: ignore[untyped-decorator]
     def decision_function(self, X: Any) -> Array:
         """1 or −1, for a learner that only decides. Multiclass wrappers and scorers need this or probabilities."""
-        return 2 * self._predictions(X) - 1
+        return np.where(self._predictions(X) >= 0.5, 1.0, -1.0)
 
     @available_if(lambda self: not self._decides())  # type: ignore[untyped-decorator]
     def predict_proba(self, X: Any) -> Array:
