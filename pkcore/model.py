@@ -50,6 +50,8 @@ class Model:
         as_tree: bool | None = None,
     ) -> None:
         factory = specs.bound("learner", learner) if isinstance(learner, str) else learner
+        if isinstance(factory, type) and hasattr(factory, "factory"):  # a subclass of `Rule`, and not an instance
+            factory = factory.factory()
         S = build.backend(backend, digits)
         self.graph = self.given = build.graph(graph)
         if open_names:

@@ -414,3 +414,12 @@ def test_a_counter_example_is_the_fewest_trials_on_the_smallest_graph(plugin, pk
     result = pk(["plugins", "check", plugin(*BROKEN["state that is marked transient"][:2])])
     example = result.out.partition("FAIL  it resumes at any cut\n")[2].partition("  FAIL")[0].splitlines()
     assert result.status == 3 and len(example) == 4 and "--graph 'experts:n=2' --learner it" in example[1]
+
+
+def test_what_stays_in_python_does_not_pass_as_compiled(plugin):
+    check = checks(plugin("learners", "it = learner(lambda W, n: Sound(W, n.astype(object)))"), compiled=True)[-1]
+    assert check.claim == "compiled code gives the same bits" and not check()
+
+
+def test_a_bad_spec_is_bad_usage(pk):
+    assert pk("plugins check hedge:eta=x").status == 2

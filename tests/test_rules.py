@@ -70,7 +70,7 @@ def test_a_rule_is_exact_and_is_enclosed():
 
 
 def test_a_cumulative_rule_multiplies_the_prior():
-    model, direct = Model(ARCS, Anytime()), enumerated()
+    model, direct = Model(ARCS, Anytime), enumerated()
     model.learn_many(loss=LOSSES)
     direct.update(direct.products([mp.exp(-x / mp.sqrt(6)) for x in LOSSES.sum(0)]))
     assert all_close(model.marginals(), direct.marginals())

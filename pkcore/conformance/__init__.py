@@ -13,7 +13,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 
-from pkcore import jit
+from pkcore import jit, specs
 from pkcore.conformance import families, files, learners, losses, registration, semirings
 from pkcore.conformance.findings import Inapplicable, Nonconforming, explained, require
 from pkcore.conformance.subjects import Subject, declared_examples, examples
@@ -103,6 +103,8 @@ def of_plugin(plugin: Plugin, compiled: bool) -> Iterator[Check]:
 
 
 def of_entry(entry: Entry, compiled: bool, spec: str | None = None) -> Iterator[Check]:
+    if spec and entry.kind in registration.ARGUMENTS:
+        specs.bound(entry.kind, spec)  # a bad spec is the user's mistake, and not the plugin's
     try:
         entry.load()
         subjects = [Subject(entry, each) for each in ([spec] if spec else examples(entry))]

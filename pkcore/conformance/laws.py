@@ -20,6 +20,8 @@ from pkcore.conformance.paths import check_weights
 from pkcore.errors import DataError, Full, OutOfRange, UsageError
 from pkcore.guarantees import Guarantees
 from pkcore.intake.rows import ABSENT
+from pkcore.jit.fingerprint import compilable
+from pkcore.learning.rule import Ruled
 from pkcore.learning.trials import trial_of
 from pkcore.model import Model
 from pkcore.verification.enumerated import Enumerated
@@ -229,7 +231,10 @@ def keeps_its_bounds(case: Case) -> None:
 
 
 def compiled_agrees(case: Case) -> None:
-    """No law for `hold`, whose search for a smaller case would compile again each time."""
+    """This is not run by `hold`, whose search for a smaller case would compile again each time."""
+    learner = case.model().engine.learner
+    if not (compilable((learner,)) or isinstance(learner, Ruled)):  # a rule's sweeps are compiled
+        raise Inapplicable("part of it is not a NamedTuple of numbers and arrays, so it stays in Python")
     with explained(str(case)):
         with jit.forced("always"):
             got = case.run()
