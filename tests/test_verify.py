@@ -112,7 +112,7 @@ def test_the_paths_that_are_listed_are_the_oracles(arcs):
 @given(oracle.expressions(stars=True))
 def test_any_expression_passes(tree):
     graph = f"regex:{oracle.spelled(tree)}"
-    verdict = verify(graph, "bayes", examples(graph, "bayes", 3), emit=["path", "simple_path", "best", "weights"])
+    verdict = verify(graph, "bayes", examples(graph, "bayes", 3), emit="path,simple_path,best,top,weights")
     assert verdict.passed, str(verdict)
 
 
@@ -163,6 +163,7 @@ def test_one_changed_number_is_located(pk, run, field, label):
         (lambda a: a[6]["weights"].pop("0"), "line 7", "names"),
         (lambda a: a[6].update(loss=None), "line 7", "malformed"),
         (lambda a: a[6].update(loss="NaN"), "line 7", "malformed"),
+        (lambda a: a[6].update(loss=[0, 99]), "line 7", "malformed"),
         (lambda a: a[6]["path"].pop(), "line 7", "no path"),
         (lambda a: a[6]["path"].reverse(), "line 7", "no path"),
         (lambda a: a.__setitem__(6, {"line": 7, "error": "x"}), "line 7", "is sound"),
@@ -181,7 +182,41 @@ def test_a_path_must_have_weight_and_the_best_the_most():
 
     assert found("path", ["0"], ["2"]).status == found("best", ["1"], ["1"]).status == "certified"
     assert found("path", ["0"], ["0"]).detail == "['0'] has weight 0"
-    assert found("best", ["1"], ["2"]).detail == "['1'] is heavier"
+    assert found("best", ["1"], ["2"]).detail == "it should be ['1'], which is heavier"
+
+
+@pytest.mark.parametrize("learner", ["hedge:eta=1", "hedge"])
+def test_ranked_paths_must_be_in_their_places(learner):
+    """Of the three paths, the last two tie."""
+    trials = [{"loss": [0, 0.001, 0.001]}]
+
+    def found(best, top):
+        answer = Model("experts:n=3", learner).learn(emit="best,top", **trials[0])
+        ranked = [each | {"path": [name]} for each, name in zip(answer["top"], top, strict=True)]
+        return verify("experts:n=3", learner, trials, [answer | {"best": [best], "top": ranked}])["digits"]
+
+    assert found("0", "012").status == found("0", "021").status == "certified"
+    assert [found(*each).at.field for each in (("1", "012"), ("0", "102"), ("0", "010"))] == [
+        "best",
+        "top[0]",
+        "top[2]",
+    ]
+
+
+def test_a_field_that_the_learner_does_not_have_fails():
+    digits = verify("experts:n=2", "hedge", [{}], [{"t": 1, "entropy": math.log(2)}])["digits"]
+    assert (digits.status, digits.detail) == ("failed", "the answer should not have entropy")
+
+
+def test_a_kept_field_must_be_the_trials(pk):
+    run, trials = "-g experts:n=2 -l hedge:eta=1 --keep site", [{"loss": [1, 0], "site": [1.5]}, {"loss": [1, 0]}]
+    assert against(pk, run, trials)[0] == 0
+    status, digits = against(pk, run, trials, lambda answers: answers[0].update(site=[2.5]))
+    assert status == 3 and "the site [2.5], not [1.5]" in digits["detail"]
+
+
+def test_too_few_digits_decide_nothing():
+    assert verify("experts:n=2", "hedge:eta=1", [{"loss": [1, 0]}], max_digits=1)["digits"].status == "undecided"
 
 
 class PlainDoubles(Doubles):

@@ -3,20 +3,16 @@
 import os
 import re
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, Any
+from typing import IO
 
 import typer
 
-from pkcore.cli import options
-from pkcore.errors import DataError, UsageError
+from pkcore.errors import UsageError
 from pkcore.stream.pump import Channels
 from pkcore.stream.sources import Source
-
-if TYPE_CHECKING:
-    from pkcore.model import Model
 
 
 def check_apart(output: Path | None, *others: int | str | Path | None) -> None:
@@ -99,25 +95,3 @@ def channels(
         reading(source, target is None and sys.stdout.isatty()),
     ):
         yield Channels(source, write)
-
-
-class TrialFiles:
-    """The trials of these files as `Model.learn` takes them, each with its place. A bad line gives its error."""
-
-    def __init__(self, files: Sequence[Path] | None, how: options.Reading, model: "Model") -> None:
-        from pkcore.stream.trials import TrialStream
-
-        self.stream = TrialStream(model, how.wire())
-        self.source = Source(files or [], self.stream.layout(), how.format)
-
-    def __iter__(self) -> Iterator[tuple[str, dict[str, Any] | DataError]]:
-        with reading(self.source):
-            for lines in self.source.batches():
-                if lines.fault:
-                    yield self.source.where(lines.file, lines.numbers[0]), lines.fault
-                for number, text in zip(lines.numbers, lines.texts, strict=False):
-                    try:
-                        trial: dict[str, Any] | DataError = self.stream.keywords(text)
-                    except DataError as error:
-                        trial = error
-                    yield self.source.where(lines.file, number), trial

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import msgspec
 import typer
@@ -17,8 +17,14 @@ from pkcore.cli.replay import check_output, starting_point
 from pkcore.errors import DataError, UsageError
 from pkcore.model import Model
 from pkcore.stream.sources import Source
+from pkcore.stream.trials import TrialStream
+
+if TYPE_CHECKING:
+    from pkcore.verification.log import Line
 
 NOT_VERIFIED = 3
+FIELDS = msgspec.json.Decoder(dict[str, msgspec.Raw])
+VALUE, LITERAL = msgspec.json.Decoder(float_hook=float), msgspec.json.Decoder(float_hook=str)
 
 
 @options.grouped
@@ -61,43 +67,71 @@ def verify(
       pk simulate -g grid:rows=3,cols=3 -l hedge | pk verify -g grid:rows=3,cols=3 -l hedge:eta=1
       echo '{"factor":[1,"1/3"]}' | pk verify -g experts:n=2 -l bayes --backend exact --json
     """
-    from pkcore.verification import Verifier
     from pkcore.verification.job import unwatched
+    from pkcore.verification.verifier import Verifier
 
     model, wire = starting_point(graph, learner, shape, learning, reading, state)
-    reading.key, reading.sequence = wire.key, wire.sequence
-    asked = tolerance, max_digits, options.words(checks), options.names(rule), theorem
-    verifier = Verifier(model, wire.emit, wire.every, wire.top, *asked, wire.skip)
+    verifier = Verifier(
+        model,
+        emit=wire.emit,
+        every=wire.every,
+        top=wire.top,
+        tolerance=tolerance,
+        max_digits=max_digits,
+        checks=options.words(checks),
+        rule=options.names(rule),
+        theorem=theorem,
+        skip=wire.skip,
+    )
     spread.check_keyed(wire)
-    lines = io.TrialFiles(files, reading, Model(model.given, **model.settings))
-    if against and str(against) == "-" and Path("-") in lines.source.paths:
+    stream = TrialStream(Model(model.given, **model.settings), wire)  # reading a table may give it open names
+    source = Source(files or [], stream.layout(), wire.format)
+    if against and str(against) == "-" and Path("-") in source.paths:
         raise UsageError("the trials and --against cannot both come from standard input")
-    answers = None if against is None else recorded(Source([against]), wire.key)
-    check_output(output, lines.source, state, graph, shape.inputs, against)
+    answers = None if against is None else recorded(Source([against]), wire.copied)
+    check_output(output, source, state, graph, shape.inputs, against)
     with ExitStack() as stack:
-        elsewhere = None
+        on_cluster = None
         if spread:
             from pkcore.parallel import verifying
 
-            elsewhere = partial(verifying.spread, stack.enter_context(spread.connected()))
+            on_cluster = partial(verifying.spread, stack.enter_context(spread.connected()))
         watch = watched if sys.stderr.isatty() and not quiet else unwatched
-        verdict = verifier.verdict(lines, answers, wire.key, watch, elsewhere)
+        verdict = verifier.verdict(lines_of(source, stream, wire.copied if against else []), answers, watch, on_cluster)
     with io.writing(output) as write:
         write((msgspec.json.encode(verdict.plain()) if json else str(verdict).encode()) + b"\n")
     if not verdict.passed:
         raise typer.Exit(NOT_VERIFIED)
 
 
-def recorded(source: Source, key: str | None) -> Iterator[dict[str, Any]]:
-    """Each number keeps its text, but for those that name a trial."""
-    fields, literals = msgspec.json.Decoder(dict[str, msgspec.Raw]), msgspec.json.Decoder(float_hook=str)
+def lines_of(source: Source, stream: TrialStream, copied: list[str]) -> Iterator["Line"]:
+    """Each trial as `Model.learn` takes it. A bad line gives its error."""
+    from pkcore.verification.log import Line
+
+    def decoded(where: str, text: bytes) -> Line:
+        try:
+            trial, raws = stream.keywords(text), stream.carried.columns([text])
+        except DataError as error:
+            return Line(where, error)
+        return Line(where, trial, {field: VALUE.decode(raws[field][0] or b"null") for field in copied})
+
+    with io.reading(source):
+        for lines in source.batches():
+            if lines.fault:
+                yield Line(source.where(lines.file, lines.numbers[0]), lines.fault)
+            for number, text in zip(lines.numbers, lines.texts, strict=False):
+                yield decoded(source.where(lines.file, number), text)
+
+
+def recorded(source: Source, copied: list[str]) -> Iterator[dict[str, Any]]:
+    """Each number keeps its text, except in the fields that were copied from the trial."""
     try:
         for lines in source.batches():
             for number, text in zip(lines.numbers, lines.texts, strict=True):
                 try:
                     yield {
-                        name: msgspec.json.decode(raw) if name in ("id", "for", key) else literals.decode(raw)
-                        for name, raw in fields.decode(text).items()
+                        field: (VALUE if field in ("id", "for", *copied) else LITERAL).decode(raw)
+                        for field, raw in FIELDS.decode(text).items()
                     }
                 except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
                     raise DataError(f"line {number}: not a JSON object ({error})") from None

@@ -10,23 +10,23 @@ from pkcore.model import Model
 from pkcore.parallel.cluster import seats
 from pkcore.parallel.tasks import job_of, stream_for
 from pkcore.stream.wire import Wire
-from pkcore.verification import Outcome, checked
-from pkcore.verification.job import Entry, Job, Terms
-from pkcore.verification.log import Part
+from pkcore.verification.job import Entry, Job, Settings
+from pkcore.verification.log import KeyLog
+from pkcore.verification.verifier import Outcome, run_checks
 
 TASK_LINES, TASK_BYTES = 200, 2**20
 LARGEST_KEY = 2**25
 """A key whose lines take more bytes is checked by the client, from its disk, so that no process holds them."""
 
 
-def check_keys(description: bytes, terms: Terms, keys: list[tuple[list[Entry], list[Row]]]) -> list[Outcome]:
+def check_keys(description: bytes, settings: Settings, keys: list[tuple[list[Entry], list[Row]]]) -> list[Outcome]:
     model = stream_for(description, threading.get_ident()).model
-    return [checked(Job(model, terms, *key)) for key in keys]
+    return [run_checks(Job(model, settings, *key)) for key in keys]
 
 
-def bundles(parts: Iterable[Part]) -> Iterator[list[Part]]:
+def bundles(parts: Iterable[KeyLog]) -> Iterator[list[KeyLog]]:
     """Small keys go together."""
-    bundle: list[Part] = []
+    bundle: list[KeyLog] = []
     for part in parts:
         if bundle and part.size > LARGEST_KEY:
             yield bundle
@@ -39,14 +39,14 @@ def bundles(parts: Iterable[Part]) -> Iterator[list[Part]]:
         yield bundle
 
 
-def spread(client: Any, model: Model, terms: Terms, parts: Iterable[Part]) -> Iterator[Outcome]:
+def spread(client: Any, model: Model, settings: Settings, parts: Iterable[KeyLog]) -> Iterator[Outcome]:
     description, running, room = job_of(model, Wire()), deque[Any](), 3 * len(seats(client))
     for bundle in bundles(parts):
         if bundle[0].size > LARGEST_KEY:
-            running.append([checked(Job(model, terms, bundle[0], bundle[0].start))])
+            running.append([run_checks(Job(model, settings, bundle[0], bundle[0].start))])
         else:
             keys = [(list(part), part.start) for part in bundle]
-            running.append(client.submit(check_keys, description, terms, keys, pure=False))
+            running.append(client.submit(check_keys, description, settings, keys, pure=False))
         if len(running) > room:
             yield from finished(running.popleft())
     while running:

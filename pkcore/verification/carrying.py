@@ -1,4 +1,4 @@
-"""A learner's state, carried into another arithmetic: its numbers stay the very same ones."""
+"""Copies a learner's state into another arithmetic, without rounding any number."""
 
 from collections.abc import Iterable, Iterator
 from typing import Any
@@ -31,6 +31,7 @@ class Carrier:
         """Each array of doubles as it last was, and as it was carried: most steps change few of its cells."""
 
     def carry(self, old: Instance, new: Instance) -> None:
+        """Overwrite the arrays of `new`, which is in `S`."""
         while new.form.growths < old.form.growths:
             new.grow()
         for name, array in old.named.items():
@@ -44,13 +45,15 @@ class Carrier:
         if name not in self.known or self.known[name][0].shape != array.shape:
             self.known[name] = np.full(array.shape, np.nan, np.result_type(array, float)), np.empty(array.shape, object)
         last, carried = self.known[name]
-        cells = array[changed := array != last].tolist()
+        changed = array != last
+        cells = array[changed].tolist()
+        # The compiled backends store a weight as a complex number, which only they can read.
         numbers = (S.precise(self.context, a) for a in cells) if array.dtype.kind == "c" else cells
         last[...], carried[changed] = array, np.fromiter(map(self.number, numbers), object, len(cells))
         return carried
 
     def copied(self, value: Any) -> Any:
-        """With all its numbers carried, but the whole ones."""
+        """Any nest of containers, with all its numbers carried except the integers."""
         if isinstance(value, np.ndarray):
             if value.dtype.kind not in "fO":
                 return value.copy()

@@ -22,8 +22,10 @@ class PathWeights(NamedTuple):
 
     prior: Array
     W: Array
+    """By path, not normalised."""
     total: Array
     B: Array
+    """By input, the product of its factors."""
 
 
 class Enumerated:
@@ -32,6 +34,7 @@ class Enumerated:
     def __init__(self, graph: Any, walks: Walks, paths: list[list[int]]) -> None:
         self.graph, self.walks, self.paths, self.reads = graph, walks, paths, graph.plan.reads
         self.n, self.used = len(graph.inputs), False
+        """`used` says whether the learner has asked for any sum over paths."""
         self.inputs = [[i for i in self.reads[path].tolist() if i < self.n] for path in paths]
         self.copies = [prod(map(walks.copies, path)) for path in paths]
         self.counts = list(map(Counter, paths))
@@ -40,7 +43,7 @@ class Enumerated:
         """The graph, with this for its plan."""
         graph = copy(self.graph)
         graph.plan, graph.start, graph.workspace = self, self.start, lambda R: None
-        for name in {"count", "depth", "network", "primal"} & set(dir(graph)):  # of its shape alone
+        for name in {"count", "depth", "network", "primal"} & set(dir(graph)):  # these depend on its shape alone
             setattr(graph, name, getattr(self.graph, name))
         return graph  # type: ignore[no-any-return]
 
@@ -55,16 +58,19 @@ class Enumerated:
         return full.tolist()  # type: ignore[no-any-return]
 
     def evaluate(self, R: Semiring, work: None, x: Array) -> Weight:
-        self.used, terms = True, [reduce(R.times, (x[i] for i in inputs), R.one) for inputs in self.inputs]
+        self.used = True
+        terms = [reduce(R.times, (x[i] for i in inputs), R.one) for inputs in self.inputs]
         return reduce(R.plus, (term for term, k in zip(terms, self.copies, strict=True) for _ in range(k)))
 
     def room(self, W: PathWeights, at: Array, count: int) -> Factors:
         return Factors(at, np.empty(count, object))
 
     def prepare(self, S: Backend, W: PathWeights, factors: Factors, restart: bool) -> Weight:
-        self.used, b, old = True, self.dense(*factors, S.one), W.prior if restart else W.W[0]
+        self.used = True
+        b, old = self.dense(*factors, S.one), W.prior if restart else W.W[0]
         W.W[1] = [prod((b[i] for i in inputs), start=W_P) for W_P, inputs in zip(old, self.inputs, strict=True)]
-        W.B[1], W.total[1] = b if restart else W.B[0] * b, W.W[1].sum()  # (5.3)
+        W.B[1] = b if restart else W.B[0] * b
+        W.total[1] = W.W[1].sum()  # the denominator of (5.3)
         check_normaliser(S, W.total[1])
         return W.total[1]
 
@@ -79,12 +85,14 @@ class Enumerated:
         return W.B[0, i]
 
     def expect(self, S: Backend, W: PathWeights, at: Array, x: Array) -> Scalar:
-        self.used, values = True, self.dense(at, x, S.zero)
+        self.used = True
+        values = self.dense(at, x, S.zero)
         sums = [sum(values[i] for i in inputs) for inputs in self.inputs]
         return (W.W[0] * sums).sum() / W.total[0]  # (5.1)
 
     def flows(self, S: Backend, W: PathWeights, out: Array) -> None:
-        self.used, m = True, [S.zero] * len(out)
+        self.used = True
+        m = [S.zero] * len(out)
         for W_P, counts in zip(W.W[0] / W.total[0], self.counts, strict=True):
             for e, count in counts.items():
                 m[e] += W_P if count == 1 else W_P * count
@@ -100,18 +108,25 @@ class Enumerated:
 
     def apportion(self, S: Backend, W: PathWeights, masses: Array, flows: Array) -> None:
         """The chance of each edge, given that a path gets to its tail; None where no path does."""
-        digraph, size, flows[:] = self.graph, 0, masses
+        flows[:] = masses
         if isinstance(self.graph, Tree):
-            G, m, digraph, size = self.graph.plan, masses, self.graph.inner, len(self.graph.plan.kind)
-            flows[0] = S.one
-            for v, above in enumerate(G.parent.tolist()[1:], 1):
-                kind, reached = G.kind[above], m[above] and flows[above] is not None
-                if kind in (UNION, COPIES):
-                    flows[v] = flows[above] * m[v] / m[above] / self.walks.copies(above) if reached else None
-                else:
-                    flows[v] = flows[above] if kind in (CONCAT, POWER) and v == G.first[above] else S.one
-        for edges in np.split(flows[size:], digraph.plan.first[2:-1]) if digraph else ():
-            edges[:] = edges / edges.sum() if edges.sum() else None
+            self.apportion_nodes(S, masses, flows)
+            if self.graph.inner:
+                apportion_edges(self.graph.inner.plan, flows[len(self.graph.plan.kind) :])
+        else:
+            apportion_edges(self.graph.plan, flows)
+
+    def apportion_nodes(self, S: Backend, m: Array, w: Array) -> None:
+        """A node's weight is that of its first edges together, as in the digraph of the expression."""
+        G, w[0] = self.graph.plan, S.one
+        for v, above in enumerate(G.parent.tolist()[1:], 1):
+            if G.kind[above] in (UNION, COPIES):
+                reached = m[above] and w[above] is not None
+                w[v] = w[above] * m[v] / m[above] / self.walks.copies(above) if reached else None
+            elif G.kind[above] in (CONCAT, POWER) and v == G.first[above]:
+                w[v] = w[above]
+            else:
+                w[v] = S.one
 
     def entropy(self, S: Backend, W: PathWeights, flows: Array) -> Scalar:
         chances = zip(W.W[0] / W.total[0], self.copies, strict=True)
@@ -133,3 +148,10 @@ class Enumerated:
         path = self.paths[int(np.argmax(W.W[0] / self.copies))]
         out[: len(path)] = path
         return len(path)
+
+
+def apportion_edges(G: Any, flows: Array) -> None:
+    """In place, at each vertex of a digraph."""
+    for leaving in np.split(flows, G.first[2:-1]):
+        total = leaving.sum()
+        leaving[:] = leaving / total if total else None

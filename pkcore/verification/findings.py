@@ -6,14 +6,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
-SKIPPED, PASSED, CERTIFIED, AGREES, UNDECIDED, FAILED = GRAVITY = (
-    "skipped",
-    "passed",
-    "certified",
-    "agrees",
-    "undecided",
-    "failed",
-)
+SEVERITY = ("skipped", "passed", "certified", "agrees", "undecided", "failed")
+SKIPPED, PASSED, CERTIFIED, AGREES, UNDECIDED, FAILED = SEVERITY
 
 
 class Place(NamedTuple):
@@ -30,7 +24,7 @@ class Place(NamedTuple):
         return f"{self.field} at {trial}" if self.field else trial
 
     def plain(self) -> dict[str, Any]:
-        return {name: value for name, value in list(self._asdict().items())[1:] if value is not None}
+        return {name: value for name, value in self._asdict().items() if name != "order" and value is not None}
 
 
 class Stop(Exception):
@@ -42,11 +36,11 @@ class Stop(Exception):
 
 
 class Wrong(Stop):
-    pass
+    """The run is at fault."""
 
 
 class BadTrial(Stop):
-    """`pk stream` would have stopped at it."""
+    """The input is at fault: `pk stream` would have stopped here."""
 
 
 @dataclass(frozen=True)
@@ -70,25 +64,15 @@ class Finding:
     def slack(self) -> float | None:
         return None if self.loss is None or self.bound is None else self.bound - self.loss
 
-    def __or__(self, other: "Finding") -> "Finding":
-        """Of two keys together: the graver, the earlier or the tighter, with the worst number of either."""
-
-        def rank(each: Finding) -> tuple[float, ...]:
-            return -GRAVITY.index(each.status), each.at.order if each.at else math.inf, each.slack or 0
-
-        chosen = min(self, other, key=rank)
-        least = min(self, other, key=lambda each: math.inf if each.digits is None else each.digits)
-        return replace(chosen, trials=self.trials + other.trials, digits=least.digits, worst=least.worst)
-
     def plain(self) -> dict[str, Any]:
         fields = vars(self) | {"slack": self.slack}
         return {name: x.plain() if isinstance(x, Place) else x for name, x in fields.items() if x is not None}
 
     def sentence(self, total: int) -> str:
-        parts = [f"{self.at}: {self.detail}" if self.at else self.detail]
-        if self.digits is not None:
-            worst = f", worst in {self.worst}" * (self.worst not in (None, self.at))
-            parts.insert(bool(self.at), f"{self.digits:g} digits{worst}")
+        digits = "" if self.digits is None else f"{self.digits:g} digits"
+        if digits and self.worst not in (None, self.at):
+            digits += f", worst in {self.worst}"
+        parts = [f"{self.at}: {self.detail}", digits] if self.at else [digits, self.detail]
         if self.status != SKIPPED and not self.at and self.trials < total:
             parts.append(f"only {self.trials:,} of the trials")
         return "; ".join(filter(None, parts))
@@ -98,8 +82,18 @@ def merged(findings: Iterable[Finding]) -> list[Finding]:
     """One for each check."""
     checks: dict[str, Finding] = {}
     for finding in findings:
-        checks[finding.check] = checks[finding.check] | finding if finding.check in checks else finding
+        checks[finding.check] = combined(checks[finding.check], finding) if finding.check in checks else finding
     return list(checks.values())
+
+
+def combined(a: Finding, b: Finding) -> Finding:
+    """Of two keys: the more severe, else the earlier, else the one with less slack; with the worst number of either."""
+
+    def rank(each: Finding) -> tuple[float, ...]:
+        return -SEVERITY.index(each.status), each.at.order if each.at else math.inf, each.slack or 0
+
+    worst = min(a, b, key=lambda each: math.inf if each.digits is None else each.digits)
+    return replace(min(a, b, key=rank), trials=a.trials + b.trials, digits=worst.digits, worst=worst.worst)
 
 
 @dataclass(frozen=True)
@@ -112,8 +106,8 @@ class Verdict:
 
     @property
     def status(self) -> str:
-        gravest = max((finding.status for finding in self.findings), key=GRAVITY.index, default=SKIPPED)
-        return PASSED if gravest in (CERTIFIED, AGREES) else gravest
+        worst = max((finding.status for finding in self.findings), key=SEVERITY.index, default=SKIPPED)
+        return PASSED if worst in (CERTIFIED, AGREES) else worst
 
     @property
     def passed(self) -> bool:

@@ -1,6 +1,7 @@
 """The learner's total loss against each of its bounds: at the end, and at each doubling of the run."""
 
 import math
+from typing import Any
 
 from pkcore.errors import DataError, OutOfRange
 from pkcore.guarantees import Guarantees
@@ -12,51 +13,57 @@ from pkcore.verification.accuracy import enclosed, shown
 from pkcore.verification.findings import FAILED, PASSED, SKIPPED, Finding, Place
 from pkcore.verification.job import RESUMED, Job
 
+CHECK = "theorems"
 
-def theorems(job: Job) -> list[Finding]:
+
+def check_theorems(job: Job) -> list[Finding]:
     if job.start:
-        return [Finding("theorems", SKIPPED, RESUMED)]
+        return [Finding(CHECK, SKIPPED, RESUMED)]
     try:
-        return followed(job, None)
+        return follow_bounds(job, None)
     except (OutOfRange, DataError):  # the bounds have left the range of doubles
-        return followed(job, Multiprecision(job.places))
+        return follow_bounds(job, Multiprecision(job.digits))
 
 
-def followed(job: Job, S: Backend | None) -> list[Finding]:
-    model, trials, key = job.model(), 0, None
-    guarantees = Guarantees(model if S is None else job.model(S), job.terms.theorem, job.terms.rule)
-    findings: dict[str, Finding] = {}
+def follow_bounds(job: Job, S: Backend | None) -> list[Finding]:
+    """They are computed in `S`, or else in the run's own backend. A bound that has failed once stays failed."""
+    run, trials, place = job.new_model(), 0, Place(0, "")
+    guarantees = Guarantees(run if S is None else job.new_model(S), job.settings.theorem, job.settings.rule)
+    failed: dict[str, Finding] = {}
 
-    def judge(place: Place) -> None:
-        loss, bounds = model.summary(key, regret=False).loss, guarantees.bounds()
+    def judge_all() -> dict[str, Finding]:
+        loss, bounds = run.summary(job.key, regret=False).loss, guarantees.bounds()
         if S is None and not all(abs(bound.value or 0) < math.inf for bound in bounds):
             raise OutOfRange
-        with Intervals(job.places + 10).scope():
-            found = {bound.name: judged(job, bound, loss, trials, place) for bound in bounds}
-        failed = {name: each for name, each in findings.items() if each.status == FAILED}
-        findings.clear()
-        findings.update(found | failed)
+        with Intervals(job.digits + 10).scope():
+            return {bound.name: judge(job, bound, loss, trials, place) for bound in bounds} | failed
 
-    place = Place(0, "")
-    for entry, answer in job.replay("theorems", model) if guarantees.theorem else ():
+    for entry, answer in job.replay(CHECK, run) if guarantees.theorem else ():
         guarantees.observe(entry.trial)
-        trials, key, place = trials + 1, entry.trial.get("key"), entry.place(answer["t"])
+        trials, place = trials + 1, entry.place(answer["t"])
         if trials >= 16 and trials.bit_count() == 1:
-            judge(place)
-    judge(place)
-    return list(findings.values())
+            failed = {name: finding for name, finding in judge_all().items() if finding.status == FAILED}
+    return list(judge_all().values())
 
 
-def judged(job: Job, bound: Bound, loss: Scalar, trials: int, place: Place) -> Finding:
+def judge(job: Job, bound: Bound, loss: Scalar, trials: int, place: Place) -> Finding:
     if bound.value is None:
         return Finding(bound.name, SKIPPED, bound.note)
-    total, most = enclosed(loss).mid(), enclosed(bound.value).mid()
-    excess = abs(total - most) if bound.equality else total - most
-    holds = excess <= enclosed(job.terms.tolerance) * abs(total).max(1 if bound.equality else 0)
-    L, B = (float(x) if abs(float(x)) < math.inf else None for x in (total, most))
-    sign = ("=" if holds else "≠") if bound.equality else "≤" if holds else ">"
-    slack = f", with a slack of {shown(most - total, 6)}" if excess <= 0 else " within the tolerance"
-    slack = slack if holds and not bound.equality else ""
-    key = "" if place.key is None or not holds else f", for key {place.key}"
-    detail = f"loss {shown(total, 9)} {sign} {shown(most, 9)}{slack}, {bound.note}{key}"
-    return Finding(bound.name, PASSED if holds else FAILED, detail, trials, None if holds else place, loss=L, bound=B)
+    L, B, tolerance = enclosed(loss).mid(), enclosed(bound.value).mid(), enclosed(job.settings.tolerance)
+    if bound.equality:
+        holds = abs(L - B) <= tolerance * abs(L).max(1)
+        relation = f"{'=' if holds else '≠'} {shown(B, 9)}"
+    elif L <= B:
+        holds, relation = True, f"≤ {shown(B, 9)}, with a slack of {shown(B - L, 6)}"
+    else:
+        holds = tolerance * abs(L) >= L - B
+        relation = f"≤ {shown(B, 9)} within the tolerance" if holds else f"> {shown(B, 9)}"
+    detail = f"loss {shown(L, 9)} {relation}, {bound.note}"
+    if not holds:
+        return Finding(bound.name, FAILED, detail, trials, place, loss=double(L), bound=double(B))
+    detail += "" if job.key is None else f", for key {job.key}"
+    return Finding(bound.name, PASSED, detail, trials, loss=double(L), bound=double(B))
+
+
+def double(x: Any) -> float | None:
+    return float(x) if math.isfinite(float(x)) else None

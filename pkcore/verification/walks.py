@@ -11,8 +11,10 @@ from pkcore.protocols import Array, Backend, Graph
 from pkcore.trees.expression import COMPONENT, CONCAT, COPIES, LEAF, POWER, STAR
 from pkcore.trees.tree import Tree
 
-NO_EDGE, END = -1, "end"
+START, END = "start", "end"
 ENTERED, FINISHED = -1, -2
+NO_EDGE = -1
+"""A move that takes no edge of the plan, as when a node of a tree is left."""
 Move = tuple[int, Any]
 
 
@@ -39,7 +41,7 @@ class Walks:
         stack = [(0, NO_EDGE, self.start)]
         while stack:
             length, e, state = stack.pop()
-            path[length:] = [e] * (e != NO_EDGE)
+            path[length:] = [] if e == NO_EDGE else [e]
             if state == END:
                 yield list(path)
             else:
@@ -47,28 +49,46 @@ class Walks:
 
     @cached_property
     def labels(self) -> list[int]:
+        """With one more, for NO_EDGE."""
         return [*self.graph.labels.tolist(), -1]
 
+    def matching(self, here: tuple[Any, int], names: Sequence[Any]) -> Iterator[Move]:
+        """From a state that has read i of the names, each edge that agrees with them, and that pair after it."""
+        state, i = here
+        moves = [] if state == END else self.moves(state)
+        yield from ((e, (after, i)) for e, after in moves if self.labels[e] < 0)
+        for e, after in moves if i < len(names) else ():
+            if self.labels[e] >= 0 and self.graph.edges[self.labels[e]] == names[i]:
+                yield e, (after, i + 1)
+
     def spelled(self, names: Sequence[Any], usable: Callable[[int], bool]) -> list[int] | None:
-        """A path of usable edges that has these names, if there is one."""
-        labels, known = self.labels, self.graph.edges
+        """A path of usable edges that has these names, if there is one. The search is depth first, ε edges last."""
         came: dict[tuple[Any, int], Any] = {(self.start, 0): None}
-        stack = list(came)
-        while stack and (END, len(names)) not in came:
-            state, i = here = stack.pop()
-            for e, after in sorted(self.moves(state) if state != END else (), key=lambda move: labels[move[0]] >= 0):
-                if labels[e] >= 0 and (i == len(names) or known[labels[e]] != names[i]):
-                    continue
-                if (there := (after, i + (labels[e] >= 0))) not in came and (e == NO_EDGE or usable(e)):
+        stack, end = list(came), (END, len(names))
+        while stack and end not in came:
+            for e, there in self.matching(here := stack.pop(), names):
+                if there not in came and (e == NO_EDGE or usable(e)):
                     came[there] = e, here
                     stack.append(there)
-        if (here := (END, len(names))) not in came:
+        if end not in came:
             return None
-        path = []
+        edges, here = [], end
         while came[here]:
             e, here = came[here]
-            path += [e] * (e != NO_EDGE)
-        return path[::-1]
+            edges.append(e)
+        return [e for e in reversed(edges) if e != NO_EDGE]
+
+    def is_ambiguous(self, names: Sequence[Any]) -> bool:
+        """Whether several paths may have these names, as in (a*)*. Their weights may differ."""
+        stack = [(self.start, 0)]
+        seen = set(stack)
+        while stack:
+            for _, there in self.matching(stack.pop(), names):
+                if there in seen:
+                    return True
+                seen.add(there)
+                stack.append(there)
+        return False
 
 
 def priors_of(graph: Any, S: Backend, count: int) -> Array:
@@ -91,13 +111,20 @@ class DigraphWalks(Walks):
     def moves(self, state: int) -> list[Move]:
         return self.leaving[state]
 
+    def has_loop(self, path: list[int]) -> bool:
+        G = self.graph.plan
+        return len(set(G.place[[G.source, *G.head[path]]].tolist())) <= len(path)
+
 
 class TreeWalks(Walks):
-    """A state is a node; ENTERED, FINISHED or a vertex of its digraph; and the turns of the powers above it."""
+    """A state is a triple: a node; its phase; and for each power above it, which copy the walk is in.
+
+    The phase is ENTERED, FINISHED, or a vertex of the digraph that the node holds. To enter node v is to take edge v.
+    """
 
     def __init__(self, graph: Tree) -> None:
         super().__init__(graph)
-        self.start = "start"
+        self.start = START
         self.kind, self.value, self.first, self.parent = (column.tolist() for column in graph.plan[:4])
         self.inner = graph.inner and DigraphWalks(graph.inner)
 
@@ -120,9 +147,10 @@ class TreeWalks(Walks):
             return [(len(self.kind) + e, finished if w == END else (v, w, turns)) for e, w in self.inner.moves(u)]
         children = [child] if kind == CONCAT else range(child, self.first[v + 1])
         moves: list[Move] = [(c, (c, ENTERED, (*turns, 1) if kind == POWER else turns)) for c in children]
-        return moves + [(NO_EDGE, finished)] * (kind == STAR)
+        return [*moves, (NO_EDGE, finished)] if kind == STAR else moves
 
     def onward(self, v: int, turns: tuple[int, ...]) -> Move:
+        """From a node that is finished: to its next sibling, to its next copy, or up to its parent."""
         if v == 0:
             return NO_EDGE, END
         above = self.parent[v]
