@@ -185,7 +185,8 @@ def digraph_edges(graph: Digraph, priors: Array | None, zero_dropped: bool = Fal
         live = np.flatnonzero(np.isin(given.tails, place[1:]) & np.isin(given.heads, place))
         priors[live[np.argsort(given.tails[live], kind="stable")]] = planned
     source, sink = given.ends()
-    return in_input_order(replace(given, priors=priors, source=source, sink=sink))
+    named = replace(given, inputs=graph.inputs, names=graph.edges)  # with open names, those that trials brought
+    return in_input_order(replace(named, priors=priors, source=source, sink=sink))
 
 
 def in_input_order(network: Network) -> Network:

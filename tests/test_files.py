@@ -26,6 +26,7 @@ SAVED = {
     ),
     "header twice": CLEAN.replace("\nb,", "\n\nfrom,to,name,prior\nb,"),
     "o and two dots": CLEAN.replace("Köln", "Ko\u0308ln", 1),
+    "header in a comment": "# " + CLEAN.replace(",", " "),
     "short row": CLEAN.replace("out,1", "out"),
 }
 WEIGHTS = {"in": "1/4", "out": "1", "direct": "3/4"}

@@ -112,6 +112,10 @@ def test_a_first_trial_with_an_empty_last_cell_is_not_a_title(changes):
     assert trials[1] == {"day": "Mon", "loss": {"a": 1}} and len(trials) == 3
 
 
+def test_a_single_trial_is_not_a_header():
+    assert read("Mon,1,2\n", LOSSES, carried={"1": "day"}) == {1: {"day": "Mon", "loss": [1, 2]}}
+
+
 def test_a_word_in_the_first_trial_spoils_only_that_trial():
     trials = read("p,q,y\n#DIV/0!,1,2\n3,4,5\n", FORECASTS)
     assert "'#DIV/0!' is not a number; if the column is not an input, add --keep p" in trials[2]

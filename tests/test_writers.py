@@ -193,3 +193,14 @@ def test_an_output_never_overwrites_an_input(pk, command, file):
         Path(name).write_text(text)
     assert "would overwrite an input" in pk(f"{command} -o {file}").err
     assert Path(file).read_text() == files[file]
+
+
+def test_open_names_are_written():
+    model = Model("experts:n=2", "bayes", open_names=True, missing="neutral")
+    model.learn(factor={"rain": 1, "snow": 3})
+    assert Model(pkcore.network_of(model), "bayes").marginals() == pytest.approx({"rain": 1 / 4, "snow": 3 / 4})
+
+
+def test_a_format_that_is_only_read_is_not_written(pk):
+    assert "cannot write the format 'gml'" in pk("graph -g experts:n=2 -o g.gml").err
+    assert not Path("g.gml").exists()

@@ -13,7 +13,7 @@ from pkcore import build, export, jit, limits
 from pkcore.cli import options
 from pkcore.cli.files import writing
 from pkcore.digraphs.network import Network
-from pkcore.errors import UsageError, suggestion
+from pkcore.errors import UsageError
 from pkcore.protocols import Backend, Graph
 from pkcore.registry import registry
 
@@ -55,7 +55,7 @@ def graph(
       pk graph -g grid:rows=3,cols=3 -o grid.png
     """
     kind = (to or (output.suffix if output else "")).lstrip(".").lower()
-    writer = None if kind in PICTURES else writer_of(to, output)
+    writer = None if kind in PICTURES else writer_of(to, output, *PICTURES)
     if edges and kind not in PICTURES:
         raise UsageError("--edges is for a picture: png, svg or pdf")
     if push and not (writer or kind in PICTURES):
@@ -77,14 +77,19 @@ def graph(
         write(data)
 
 
-def writer_of(to: str | None, output: Path | None) -> Callable[[Network], bytes] | None:
-    if to is None:
-        return export.writer_for(output.name) if output else None
-    ending = f".{to.lstrip('.')}"
-    if writer := export.writer_for(ending) or export.writer_for(f"{ending}.txt"):
+def writer_of(to: str | None, output: Path | None, *others: str) -> Callable[[Network], bytes] | None:
+    """None if neither option asks for a graph's file. `others` are more formats to suggest."""
+    if to is not None:
+        ending = f".{to.lstrip('.')}"
+        writer = export.writer_for(ending) or export.writer_for(f"{ending}.txt")
+    elif output is not None:
+        writer, to = export.writer_for(output.name), registry().ending("format", output.name)
+    else:
+        return None
+    if writer or to is None:
         return writer
-    formats = (ending[1:].removesuffix(".txt") for ending in registry().names("writer"))
-    raise UsageError(f"unknown format {to!r}; {suggestion(to, [*formats, *PICTURES])}")
+    formats = [ending[1:].removesuffix(".txt") for ending in registry().names("writer")]
+    raise UsageError(f"cannot write the format {to.lstrip('.')!r}; choose from {', '.join([*formats, *others])}")
 
 
 def description(S: Backend, paths: Graph) -> Description:

@@ -28,7 +28,7 @@ def read(path: Path) -> Network:
     graph = words(graphs[0])
     edges = (tuple(map(words(edge).get, FIELDS)) for edge in lists(graphs[0], "edge"))
     captions = {v.get("id", ""): v.get("label", v.get("name")) for v in map(words, lists(graphs[0], "node"))}
-    return attributed(edges, graph.get("directed", "0") != "0", captions, graph)
+    return attributed(edges, graph.get("directed", "0") not in ("0", "false"), captions, graph)
 
 
 def parsed(text: str) -> Pairs:

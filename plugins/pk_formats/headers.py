@@ -50,6 +50,8 @@ class Search:
         if not above:
             return None
         header = max(above, key=lambda row: (self.known(row), len(row.cells)))
+        if any_number(header) and not self.known(header):  # the only trial
+            return self.start_at(header)
         self.table.start(header)
         return next((row.cells for row in above if row.line > header.line), [])
 

@@ -1,6 +1,7 @@
 """Tables as people save them: under a title, with any usual separator, and with empty rows."""
 
 import csv
+import re
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -11,6 +12,7 @@ from pk_formats.text import NOT_UTF8, is_utf8, read_line
 from pkcore import DataError
 
 SEPARATORS = "\t;,| "  # the first two come before the comma, which may be a decimal mark
+COMMENT_MARK = re.compile(r"^# (?=[^\W\d])")  # NumPy, for one, writes it before a header
 HEAD_LINES = 200
 BLOCK_CHARACTERS = 2**16
 Block = tuple[Sequence[int], Sequence[Sequence[str]]]
@@ -59,7 +61,7 @@ class Table:
         for line in islice(self.lines(), HEAD_LINES):
             if self.line == 1 and not is_utf8(line):
                 raise DataError(f"line 1: {NOT_UTF8}")
-            line, separator = line.strip("\n "), ","
+            line, separator = COMMENT_MARK.sub("", line.strip("\n ")), ","
             with suppress(csv.Error):  # a single cell has no separator
                 separator = sniffer.sniff(line[:1000], SEPARATORS).delimiter
             with suppress(csv.Error):
