@@ -101,11 +101,13 @@ class Tiered:
 
 def run(function: Callable[..., Any], work: float, *args: Any) -> Any:
     """One call, compiled if it is worth it."""
-    key = function, signature(args)
+    key, tiered = (function, signature(args)), Tiered(function)
+    if key in warm and not tiered.never:  # for a small graph, deciding again would cost more than the call
+        from pkcore.jit.machine import entry_point
+
+        return entry_point(function, args)(args)
     total = spent[key] = spent.get(key, 0) + work
-    return Tiered(function)(
-        total if total > 10 * PATIENCE else work, *args
-    )  # many small calls, as for many keys, add up
+    return tiered(total if total > 10 * PATIENCE else work, *args)  # many small calls, as for many keys, add up
 
 
 run_compiled = run
