@@ -115,6 +115,12 @@ def test_compare_ranks_like_with_like(pk):
     assert pk("compare -g subset:n=2 -l perceptron -l gd:eta=1", trials[:1]).status == 2
 
 
+@pytest.mark.parametrize("backend", ["mp", "interval"])
+def test_compare_ranks_losses_past_the_range_of_doubles(pk, backend):
+    command = f"compare -g experts:n=2 -l hedge:eta=0 -l hedge:eta=1e-400 -l hedge:eta=0.0 --backend {backend} --json"
+    assert pk(command, [{"loss": ["1e400", 0]}] * 2).answers[0]["learner"] == "hedge:eta=1e-400"
+
+
 def test_workers_outlive_ctrl_c(client):
     """Or else a run with --state would wait for ever for the round that it is to save."""
     pids = client.run(os.getpid)

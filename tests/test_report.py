@@ -228,6 +228,11 @@ def test_an_excerpt_has_the_heaviest_edges_on_a_way_from_source_to_sink():
     assert met == [GAP, 7, 8, GAP, 30, GAP]
 
 
+def test_many_parallel_edges_are_cut_to_the_heaviest():
+    (panel,) = contents(Report(Model("experts:n=50", "bayes")))[0].panels
+    assert panel.height < 5 and "heaviest of 50 edges" in panel.note
+
+
 def test_a_large_graph_keeps_few_points_and_inputs(monkeypatch):
     monkeypatch.setattr(history, "WORK", 256)
     monkeypatch.setattr(track, "INPUTS", 5)

@@ -17,6 +17,7 @@ from pkcore.errors import UsageError
 from pkcore.model import Model
 from pkcore.parallel import cluster
 from pkcore.parallel.contest import Entrant, contest
+from pkcore.protocols import Scalar
 from pkcore.stream.sources import Source
 from pkcore.stream.trials import TrialStream
 
@@ -59,22 +60,26 @@ def compare(
             client, source.batch_bytes = stack.enter_context(spread.connected()), BATCH_BYTES
             entrants = [Entrant(entrant.model, Rounds(entrant.stream, client)) for entrant in entrants]
         contest(entrants, source, wire.skip, together)
-        rows = sorted((result(entrant, json) for entrant in entrants), key=lambda row: row[0])
-        ranked = [{"rank": rank, **row} for rank, (_, row) in enumerate(rows, 1)]
+        ranked = [
+            {"rank": rank, **row_of(entrant, json)} for rank, entrant in enumerate(sorted(entrants, key=score), 1)
+        ]
         write(msgspec.json.Encoder().encode_lines(ranked) if json else table(ranked).encode())
 
 
-def result(entrant: Entrant, exact: bool) -> tuple[tuple[int, float], dict[str, Any]]:
-    """With its place: a learner pays nothing for a line that it skips, and must not win by that."""
+def score(entrant: Entrant) -> tuple[int, Scalar]:
+    """A learner pays nothing for a line that it skips, and must not win by that."""
+    loss = entrant.model.summary(regret=False).loss
+    return entrant.skipped, loss.mid() if hasattr(loss, "mid") else loss  # enclosures that overlap have no order
+
+
+def row_of(entrant: Entrant, json: bool) -> dict[str, Any]:
     summary, S = entrant.model.summary(), entrant.model.engine.S
-
-    def written(x: Any) -> Any:
-        return None if x is None else S.written(np.array([x], S.scalar_dtype))[0] if exact else shown(x, 9)
-
+    row: dict[str, Any] = {"learner": entrant.model.name, "trials": summary.trials, "skipped": entrant.skipped}
     with jit.scope(S):
-        row = {"learner": entrant.model.name, "trials": summary.trials, "skipped": entrant.skipped}
-        row |= {"loss": written(summary.loss), "regret": written(summary.regret), "seconds": round(entrant.seconds, 2)}
-    return (entrant.skipped, float(summary.loss)), {name: value for name, value in row.items() if value is not None}
+        for name, x in {"loss": summary.loss, "regret": summary.regret}.items():
+            if x is not None:
+                row[name] = S.written(np.array([x], S.scalar_dtype))[0] if json else shown(x, 9)
+    return row | {"seconds": round(entrant.seconds, 2)}
 
 
 def table(rows: list[dict[str, Any]]) -> str:

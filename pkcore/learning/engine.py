@@ -170,5 +170,5 @@ class Engine(Roster):
             return []
         from pkcore.ranking import top
 
-        with jit.scope(self.S):
+        with np.errstate(all="ignore"), jit.scope(self.S):
             return [top(self.S, self.graph, self.learner.members()[heaviest(self.S, self.learner)], wanted.top)]

@@ -70,7 +70,7 @@ def local(workers: int | None) -> Any:
         )
 
 
-def seats(client: Any) -> list[dict[str, Any]]:
+def placements(client: Any) -> list[dict[str, Any]]:
     """For each thread, the options that send a task there. By itself, Dask queues two on one worker for a while."""
     workers = [worker for worker, count in client.nthreads().items() for _ in range(count)]
     return [{"workers": worker, "allow_other_workers": True} for worker in workers] or [{}]

@@ -34,10 +34,10 @@ def contest(entrants: Sequence[Entrant], source: Source, skip: bool, together: b
 
 
 def take(lines: Lines, skip: bool, entrant: Entrant) -> tuple[int, DataError] | None:
+    """Learn these lines. Returns the bad one at which it stopped, if any."""
     stream, began = entrant.stream, time.perf_counter()
-    for piece in (
-        [(lines.numbers[0], lines.fault)] if lines.fault else flattened(stream.answers(stream.prepared(lines)))
-    ):
+    pieces = [(lines.numbers[0], lines.fault)] if lines.fault else flattened(stream.answers(stream.prepared(lines)))
+    for piece in pieces:
         if isinstance(piece, tuple) and not skip:
             return piece
         entrant.skipped += isinstance(piece, tuple)

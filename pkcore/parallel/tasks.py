@@ -23,7 +23,7 @@ from pkcore.stream.trials import TrialStream
 from pkcore.stream.wire import Wire
 
 
-class Outcome(NamedTuple):
+class Result(NamedTuple):
     answers: bytes
     """A line for each trial; an empty one if it was refused."""
     faults: dict[int, str]
@@ -31,25 +31,27 @@ class Outcome(NamedTuple):
     seconds: float
 
 
-def job_of(model: Model, wire: Wire) -> bytes:
+def packed(model: Model, wire: Wire) -> bytes:
+    """All that a worker needs to make the same stream."""
     plugins = [str(Path(path).resolve()) for path in registry().files]
     return encoded(None, (recipe(model.given), model.settings, msgspec.json.encode(wire), plugins))
 
 
 @lru_cache(32)
-def stream_for(job: bytes, thread: int) -> TrialStream:
-    (description, options), settings, wire, plugins = decoded(None, job)
+def unpacked(setup: bytes, thread: int) -> TrialStream:
+    """Each thread has its own, which it keeps from task to task."""
+    (description, options), settings, wire, plugins = decoded(None, setup)
     for path in plugins:
         load_file(Path(path))
     return TrialStream(Model(build.graph(description, **options), **settings), msgspec.json.decode(wire, type=Wire))
 
 
-def advance(job: bytes, text: bytes, rows: list[Row]) -> Outcome:
-    stream = stream_for(job, threading.get_ident())
+def advance(setup: bytes, text: bytes, rows: list[Row]) -> Result:
+    stream = unpacked(setup, threading.get_ident())
     engine, began = stream.model.engine, time.perf_counter()
     engine.shelf, engine.key, stream.model.sequencer.number = Shelf(), NO_KEY, None
     engine.restock(rows)
-    engine.shelf.changes()
+    engine.shelf.changes()  # from here on, only what these lines change is sent back
 
     texts, out, faults = text.split(b"\n"), bytearray(), {}
     step = min(LINES_AT_ONCE, 1 + len(texts) * 2**20 // len(text))
@@ -59,4 +61,4 @@ def advance(job: bytes, text: bytes, rows: list[Row]) -> Outcome:
             if isinstance(piece, tuple):
                 faults[piece[0]] = str(piece[1])
             out += b"\n" if isinstance(piece, tuple) else piece
-    return Outcome(bytes(out), faults, list(engine.shelve().changes()), time.perf_counter() - began)
+    return Result(bytes(out), faults, list(engine.shelve().changes()), time.perf_counter() - began)

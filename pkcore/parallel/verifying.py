@@ -7,8 +7,8 @@ from typing import Any
 
 from pkcore.learning.shelf import Row
 from pkcore.model import Model
-from pkcore.parallel.cluster import seats
-from pkcore.parallel.tasks import job_of, stream_for
+from pkcore.parallel.cluster import placements
+from pkcore.parallel.tasks import packed, unpacked
 from pkcore.stream.wire import Wire
 from pkcore.verification.job import Entry, Job, Settings
 from pkcore.verification.log import KeyLog
@@ -19,8 +19,8 @@ LARGEST_KEY = 2**25
 """A key whose lines take more bytes is checked by the client, from its disk, so that no process holds them."""
 
 
-def check_keys(description: bytes, settings: Settings, keys: list[tuple[list[Entry], list[Row]]]) -> list[Outcome]:
-    model = stream_for(description, threading.get_ident()).model
+def check_keys(setup: bytes, settings: Settings, keys: list[tuple[list[Entry], list[Row]]]) -> list[Outcome]:
+    model = unpacked(setup, threading.get_ident()).model
     return [run_checks(Job(model, settings, *key)) for key in keys]
 
 
@@ -40,13 +40,13 @@ def bundles(parts: Iterable[KeyLog]) -> Iterator[list[KeyLog]]:
 
 
 def spread(client: Any, model: Model, settings: Settings, parts: Iterable[KeyLog]) -> Iterator[Outcome]:
-    description, running, room = job_of(model, Wire()), deque[Any](), 3 * len(seats(client))
+    setup, running, room = packed(model, Wire()), deque[Any](), 3 * len(placements(client))
     for bundle in bundles(parts):
         if bundle[0].size > LARGEST_KEY:
             running.append([run_checks(Job(model, settings, bundle[0], bundle[0].start))])
         else:
             keys = [(list(part), part.start) for part in bundle]
-            running.append(client.submit(check_keys, description, settings, keys, pure=False))
+            running.append(client.submit(check_keys, setup, settings, keys, pure=False))
         if len(running) > room:
             yield from finished(running.popleft())
     while running:

@@ -1,5 +1,6 @@
-"""A history's curves."""
+"""The panels that show a history: losses, and weights over time."""
 
+import math
 from collections.abc import Sequence
 from functools import partial
 from typing import Any
@@ -12,53 +13,57 @@ from pkcore.protocols import Array
 from pkcore.report.history import Point, heaviest
 from pkcore.report.style import BLUE, GREY, ORANGE, WIDTH, Panel, legible, number
 
-LINES, ROWS, WINDOWS = 8, 20, 64
+LINES, ROWS = 8, 20
+"""The most inputs that are drawn as lines, and as a heat map."""
+WINDOWS = 64
 COLOURS = BLUE, ORANGE, "#2a9d6f", "#a23b8f", "#d9a400", "#4cb5e0", "#7a4b2a", GREY
 HEAT = LinearSegmentedColormap.from_list("heat", ["#f7f9fc", "#8db8e2", BLUE, "#0b2447"]).with_extremes(bad="#ddd")
-MARGINAL = "How often a drawn path reads each input."
 
 
 def losses(points: Sequence[Point], mistakes: bool) -> Panel:
-    t, seen, loss, best, bound = np.array([point[:5] for point in points], float).T
-    regret = not np.isnan(best[-1])
+    columns = [(point.trials, point.with_feedback, point.loss, point.best, point.bound) for point in points]
+    t, with_feedback, loss, best, bound = np.array(columns, float).T
+    has_regret = not np.isnan(best[-1])
 
     def draw(figure: Any) -> None:
-        first, *middle, last = axes = figure.subplots(1, 2 + regret)
+        axes = figure.subplots(1, 3 if has_regret else 2)
         figure.subplots_adjust(left=0.07, right=0.965, bottom=0.14, top=0.91, wspace=0.24)
-        curves(first, "Mistakes" if mistakes else "Total loss", t, {"learner": loss, "best fixed path": best}, bound)
-        for each in middle:
-            each.axhline(0, color=GREY, lw=0.6)
-            curves(each, "Regret", t, {"learner": loss - best}, bound - best)
-        ends = np.unique(seen, return_index=True)[1]
-        ends = np.append(ends[: -1 : -(-len(ends) // WINDOWS)], len(t) - 1)
-        if len(ends) > 2 and 2 * np.diff(seen[ends])[-1] < np.diff(seen[ends])[-2]:  # too few trials for a mean
-            ends = np.delete(ends, -2)
-        last.stairs(np.diff(loss[ends]) / np.diff(seen[ends]), t[ends], baseline=None, color=BLUE, lw=1.4)
-        last.set_title("Mistakes per trial" if mistakes else "Loss per trial")
+        curves(axes[0], "Mistakes" if mistakes else "Total loss", t, loss, best, bound)
+        if has_regret:
+            axes[1].axhline(0, color=GREY, lw=0.6)
+            curves(axes[1], "Regret", t, loss - best, None, bound - best)
+        ends = window_ends(with_feedback)
+        axes[-1].stairs(np.diff(loss[ends]) / np.diff(with_feedback[ends]), t[ends], baseline=None, color=BLUE, lw=1.4)
+        axes[-1].set_title("Mistakes per trial" if mistakes else "Loss per trial")
         for each in axes:
             over_trials(each, t)
 
-    note = "At each trial, the best fixed path is the best for the trials so far." * regret
+    note = "At each trial, the best fixed path is the best for the trials so far." if has_regret else ""
     return Panel("Loss", note, WIDTH, 3.3, draw)
 
 
-def curves(axes: Any, title: str, t: Array, lines: dict[str, Array], bound: Array) -> None:
-    for (label, values), colour in zip(lines.items(), (BLUE, ORANGE), strict=False):
-        if (known := ~np.isnan(values)).any():
-            axes.plot(
-                t[known],
-                values[known],
-                color=colour,
-                lw=1.6,
-                label=ending(label, values),
-                zorder=3 - (colour != BLUE) / 2,
-            )
+def window_ends(with_feedback: Array) -> Array:
+    """The points between which the loss is averaged."""
+    distinct = np.unique(with_feedback, return_index=True)[1]
+    ends = np.append(distinct[: -1 : math.ceil(len(distinct) / WINDOWS)], len(with_feedback) - 1)
+    sizes = np.diff(with_feedback[ends])
+    if len(sizes) > 1 and sizes[-1] < sizes[-2] / 2:  # a short last window would be noisy
+        return np.delete(ends, -2)
+    return ends
+
+
+def curves(axes: Any, title: str, t: Array, learner: Array, best: Array | None, bound: Array) -> None:
+    """Points that are NaN are left out."""
+    for label, values, colour, order in (("learner", learner, BLUE, 3), ("best fixed path", best, ORANGE, 2.5)):
+        if values is not None and (known := ~np.isnan(values)).any():
+            axes.plot(t[known], values[known], color=colour, lw=1.6, label=ending(label, values), zorder=order)
     if (known := ~np.isnan(bound)).sum() > 1:
         low, high = axes.get_ylim()
-        loose = bound[known].max() > high + 4 * (high - low)  # it would flatten the rest
-        label = ending("bound", bound) + " (above)" * int(loose)
+        loose = bound[known].max() > high + 4 * (high - low)  # to show all of it would flatten the rest
+        label = ending("bound", bound) + (" (above)" if loose else "")
         axes.plot(t[known], bound[known], color=GREY, lw=1.2, ls="--", label=label, scaley=not loose)
-        axes.set_ylim(*(low, high) if loose else (None, None))
+        if loose:
+            axes.set_ylim(low, high)
     axes.set_title(title)
     if axes.get_legend_handles_labels()[0]:
         axes.legend(loc="best", frameon=True, edgecolor="none")
@@ -76,21 +81,32 @@ def over_trials(axes: Any, t: Array, grid: bool = True) -> None:
 
 
 def weights(points: Sequence[Point], inputs: Sequence[str]) -> Panel:
-    """Of the inputs that are heaviest at the end, were so on the way, or changed most."""
-    t, met = np.array([point.trials for point in points]), np.unique(np.concatenate([point.at for point in points]))
-    table = np.zeros((len(met), len(points)))
-    for column, point in zip(table.T, points, strict=True):
-        column[met.searchsorted(point.at)] = point.marginals
-    floors = [point.marginals.min() * (len(point.at) < len(inputs)) for point in points]
-    unknown = (table < floors) & (np.array(floors) > table.max() / 100)  # not kept, and yet it may show
-    chosen = heaviest(table[:, -1] + table.mean(axis=1) + 3 * table.std(axis=1) * ~unknown.any(axis=1), ROWS)
+    met, table, unknown = tabulated(points, len(inputs))
+    # An input is shown if it is heavy at the end, was heavy on the way, or changed much.
+    change = np.where(unknown.any(axis=1), 0, table.std(axis=1))
+    chosen = heaviest(table[:, -1] + table.mean(axis=1) + 3 * change, ROWS)
     if len(inputs) > ROWS:
         chosen = chosen[table[chosen].max(axis=1) >= table.max() / 100]
     table[unknown] = np.nan
-    names = [legible(inputs[i], 24) for i in met[chosen].tolist()]
-    note = MARGINAL + f" Of {len(inputs):,}, these weigh or change most." * (len(names) < len(inputs))
+    t, names = np.array([point.trials for point in points]), [legible(inputs[i], 24) for i in met[chosen].tolist()]
+    note = "How often a drawn path reads each input."
+    if len(names) < len(inputs):
+        note += f" Of {len(inputs):,}, these weigh or change most."
     draw, height = (lines, 3.0) if len(names) <= LINES else (heat, 0.7 + 0.18 * len(names))
     return Panel("Weights over time", note, WIDTH, height, partial(draw, t, table[chosen], names))
+
+
+def tabulated(points: Sequence[Point], inputs: int) -> tuple[Array, Array, Array]:
+    """The inputs that any point has kept; their marginals, with a column for each point; and which are unknown.
+
+    A marginal that was not kept is below all that were. It counts as 0 if even those are too small to see.
+    """
+    met = np.unique(np.concatenate([point.at for point in points]))
+    table = np.zeros((len(met), len(points)))
+    for column, point in zip(table.T, points, strict=True):
+        column[met.searchsorted(point.at)] = point.marginals
+    least_kept = np.array([point.marginals.min() if len(point.at) < inputs else 0 for point in points])
+    return met, table, (table < least_kept) & (least_kept > table.max() / 100)
 
 
 def lines(t: Array, table: Array, names: list[str], figure: Any) -> None:
@@ -104,10 +120,10 @@ def lines(t: Array, table: Array, names: list[str], figure: Any) -> None:
 
 
 def heat(t: Array, table: Array, names: list[str], figure: Any) -> None:
-    left, bottom = 0.03 + 0.0075 * max(5, *map(len, names)), 0.5 * figure.dpi / figure.bbox.height
-    axes, scale = (
-        figure.add_axes((x, bottom, width, 0.98 - bottom)) for x, width in ((left, 0.89 - left), (0.925, 0.012))
-    )
+    left = 0.03 + 0.0075 * max(5, *map(len, names))
+    bottom = 0.5 * figure.dpi / figure.bbox.height  # half an inch
+    axes = figure.add_axes((left, bottom, 0.89 - left, 0.98 - bottom))
+    scale = figure.add_axes((0.925, bottom, 0.012, 0.98 - bottom))
     edges = np.concatenate([t[:1], (t[1:] + t[:-1]) / 2, t[-1:]])
     mesh = axes.pcolormesh(edges, np.arange(len(names) + 1) - 0.5, table, cmap=HEAT, vmin=0, rasterized=True)
     axes.set_yticks(range(len(names)), names)

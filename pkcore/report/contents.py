@@ -11,79 +11,96 @@ from pkcore import jit, limits
 from pkcore.errors import DataError, UsageError
 from pkcore.intake.keys import name_of
 from pkcore.learning.answers import Wanted
+from pkcore.learning.engine import Engine
 from pkcore.learning.readouts import chance
 from pkcore.learning.roster import NO_KEY
 from pkcore.learning.totals import Summary
+from pkcore.model import Model
 from pkcore.protocols import Array, Backend, Graph, Plan, Scalar, Weights
 from pkcore.report import charts
-from pkcore.report.drawing import drawing
+from pkcore.report.drawing import ALONE, IN_REPORT, drawing
 from pkcore.report.history import plain
 from pkcore.report.record import Report
 from pkcore.report.sketch import sketch_of
 from pkcore.report.style import Panel, legible, number, styled
 from pkcore.report.track import Track
 
-ROOM_ALONE, PATH_EDGES, RANKED_COST = 2.5, 40, 50_000
+COSTLIEST_KEYS, PATH_EDGES = 10, 40
+RANKED_COST = 50_000
+"""On a costlier graph, no heaviest paths are listed."""
+Rows = list[tuple[str, str]]
 
 
 class Section(NamedTuple):
     title: str
     about: str
-    facts: list[tuple[str, str]]
+    facts: Rows
+    """Labels, and their numbers."""
     panels: list[Panel]
     heading: str
-    rows: list[tuple[str, str]]
+    rows: Rows
     """A table under that heading, of numbers and what they belong to."""
 
 
 def contents(report: Report) -> list[Section]:
-    model, keys = report.model, report.model.engine.shelve().keys
-    report.follow(sorted(islice(keys(), limits.SUMMED_KEYS)) or ([] if report.tracks else [NO_KEY]))
-    graph, title = model.graph, legible(report.title or model.name)
-    size = f"{len(graph.edges):,} edges, {len(graph.inputs):,} inputs; " * bool(len(graph.edges))
-    backend = model.settings["backend"]
-    about = f"{size}prior: {graph.prior}; arithmetic: {backend if isinstance(backend, str) else type(backend).__name__}"
-    skipped = [("skipped lines", f"{report.skipped:,}")] * bool(report.skipped)
+    """A section for each key that is followed and, if there are keys, one for all of them before those."""
+    keys = sorted(islice(report.model.engine.shelve().keys(), limits.SUMMED_KEYS + 1))
+    report.follow(keys if keys or report.tracks else [NO_KEY])  # a state may have keys that no trial had
     with styled():
         sections = [of_track(report, track) for track in report.tracks.values()]
-        if list(report.tracks) == [NO_KEY]:
-            (only,) = sections
-            return [only._replace(title=title, about=f"{about}. {only.about}", facts=only.facts + skipped)]
-        totals = model.summary(regret=(few := sum(1 for _ in keys()) <= limits.SUMMED_KEYS))
-        points = report.together.ending(report.total)
-        panels = [charts.losses(points, model.engine.fields.decides)] if report.total.with_feedback else []
-        if panels and report.total.with_feedback != totals.with_feedback:
-            panels = [panels[0]._replace(note="Only of the trials that this report saw.")]
-        about += f". All keys together, then {len(sections):,} of them."
-        known, rows = [*facts(totals, model.engine.fields.decides), *skipped], costliest_keys(report) if few else []
-        return [Section(title, about, known, panels, "Keys with the most loss", rows), *sections]
+        if list(report.tracks) != [NO_KEY]:
+            sections.insert(0, of_all_keys(report, few=len(keys) <= limits.SUMMED_KEYS))
+    first = sections[0]
+    skipped = [("skipped lines", f"{report.skipped:,}")] if report.skipped else []
+    title, about = legible(report.title or report.model.name), f"{description(report.model)}. {first.about}"
+    return [first._replace(title=title, about=about, facts=first.facts + skipped), *sections[1:]]
 
 
-def costliest_keys(report: Report) -> list[tuple[str, str]]:
-    each = [(report.model.summary(key, regret=False), name_of(key).decode()) for key in report.model.keys()]  # noqa: SIM118
-    each.sort(key=lambda pair: (-plain(pair[0].loss), pair[1]))
-    return [(shown(totals.loss), f"{legible(key, 80)}, in {totals.trials:,} trials") for totals, key in each[:10]]
+def description(model: Model) -> str:
+    graph, backend = model.graph, model.settings["backend"]
+    size = f"{len(graph.edges):,} edges, {len(graph.inputs):,} inputs; " if len(graph.edges) else ""
+    return f"{size}prior: {graph.prior}; arithmetic: {backend if isinstance(backend, str) else type(backend).__name__}"
+
+
+def of_all_keys(report: Report, few: bool) -> Section:
+    """Only a `few` keys are worth a search each, for the regret and for the costliest."""
+    totals, mistakes, panels = report.model.summary(regret=few), report.model.fields.decides, []
+    if report.total.with_feedback:
+        panel = charts.losses(report.together.ending(report.total), mistakes)
+        whole = report.total.with_feedback == totals.with_feedback
+        panels.append(panel if whole else panel._replace(note="Only of the trials that this report saw."))
+    about, rows = f"All keys together, then {len(report.tracks):,} of them.", costliest(report.model) if few else []
+    return Section("", about, list(facts(totals, mistakes)), panels, "Keys with the most loss", rows)
+
+
+def costliest(model: Model) -> Rows:
+    totals = {name_of(key).decode(): model.summary(key, regret=False) for key in model.keys()}  # noqa: SIM118
+    losses = {key: np.nan_to_num(plain(each.loss), nan=math.inf) for key, each in totals.items()}
+    keys = sorted(totals, key=lambda key: (-losses[key], key))[:COSTLIEST_KEYS]
+    return [(shown(totals[key].loss), f"{legible(key, 80)}, in {totals[key].trials:,} trials") for key in keys]
 
 
 def of_track(report: Report, track: Track) -> Section:
-    engine, totals, bound = track.engine, track.summary(), track.bound()
-    points, known, panels = track.points(), list(facts(totals, engine.fields.decides)), []
+    title = f"Key {legible(track.key.decode(), 80)}" if track.key else "Without a key"
+    known, bound = list(facts(track.summary(), report.model.fields.decides)), track.bound()
     if bound.value is None:
         about = f"No bound: {bound.note}."
     else:
         about = f"Bound on the loss: {bound.name}, {bound.note}."
         known.append(("bound", shown(bound.value)))
+    panels, rows = list(panels_of(report, track)), list(heaviest_paths(track.engine, report.top))
+    return Section(title, legible(about), known, panels, paths_heading(track.engine), rows)
+
+
+def panels_of(report: Report, track: Track) -> Iterator[Panel]:
+    points, runs_on = track.points(), track.engine.graph
     if points[-1].with_feedback > points[0].with_feedback:
-        panels.append(charts.losses(points, engine.fields.decides))
-        panels += [charts.weights([p for p in points if len(p.at)], engine.graph.inputs)] if len(points[-1].at) else []
-    graph = engine.graph if engine.fields.graph else report.model.graph
-    if sketch := sketch_of(graph, engine.graph, track.flows()):
-        panels.append(drawing(sketch, report.edges))
-    title = f"Key {legible(track.key.decode(), 80)}" if track.key else "Without a key"
-    with jit.scope(engine.S):
-        shares = [plain(chance(engine.S, engine.learner, i)) for i in range(len(engine.learner.members()))]
-    heading = "Heaviest paths" + (f" of one member, which has {max(shares):.0%} of the mix" if shares[1:] else "")
-    return Section(title, legible(about), known, panels, heading, list(heaviest_paths(track, report.top)))
+        yield charts.losses(points, report.model.fields.decides)
+        if len(points[-1].at):
+            yield charts.weights([point for point in points if len(point.at)], runs_on.inputs)
+    graph = runs_on if report.model.fields.graph else report.model.graph  # a learner may bring a graph of its own
+    if sketch := sketch_of(graph, runs_on, track.flows()):
+        yield drawing(sketch, report.edges, IN_REPORT)
 
 
 def facts(totals: Summary, mistakes: bool) -> Iterator[tuple[str, str]]:
@@ -102,9 +119,15 @@ def shown(x: Scalar) -> str:
     return format(x, ".6g") if math.isnan(plain(x)) else number(plain(x))
 
 
-def heaviest_paths(track: Track, count: int) -> Iterator[tuple[str, str]]:
-    engine = track.engine
-    engine.select(track.key)
+def paths_heading(engine: Engine) -> str:
+    with jit.scope(engine.S), np.errstate(all="ignore"):
+        shares = [plain(chance(engine.S, engine.learner, i)) for i in range(len(engine.learner.members()))]
+    if len(shares) > 1:
+        return f"Heaviest paths of one member, which has {max(shares):.0%} of the mix"
+    return "Heaviest paths"
+
+
+def heaviest_paths(engine: Engine, count: int) -> Iterator[tuple[str, str]]:
     if not count or not engine.learner.members() or engine.fields.decides or engine.graph.cost > RANKED_COST:
         return
     try:
@@ -112,10 +135,10 @@ def heaviest_paths(track: Track, count: int) -> Iterator[tuple[str, str]]:
     except DataError:  # enclosures that overlap have no order
         return
     for path, probability in ranked:
-        names = [legible(name, 40) for name in path[:PATH_EDGES]] + [f"… ({len(path):,} edges)"] * (
-            len(path) > PATH_EDGES
-        )
-        yield format(chance, ".3g") if (chance := plain(probability)) else "≈ 0", ",  ".join(names) or "ε"
+        names = [legible(name, 40) for name in path[:PATH_EDGES]]
+        if len(path) > PATH_EDGES:
+            names.append(f"… ({len(path):,} edges)")
+        yield f"{plain(probability):.3g}" if plain(probability) else "≈ 0", ",  ".join(names) or "ε"
 
 
 def picture(graph: Graph, S: Backend, edges: int | None) -> Panel:
@@ -127,7 +150,7 @@ def picture(graph: Graph, S: Backend, edges: int | None) -> Panel:
     if not (sketch := sketch_of(graph, graph, flows.astype(float))):
         raise UsageError("this graph has no edges to draw")
     with styled():
-        return drawing(sketch, edges, ROOM_ALONE)
+        return drawing(sketch, edges, ALONE)
 
 
 def prior_flows(S: Backend, G: Plan, W: Weights, out: Array) -> None:

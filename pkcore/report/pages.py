@@ -13,6 +13,7 @@ from pkcore.report.contents import Section
 from pkcore.report.style import BLUE, FONT, GREY, INK, WIDTH, Panel, legible, styled
 
 DPI, PIXELS, TALLEST = 130, 8000, 14
+"""A picture has at most so many pixels a side, and a panel in it so many inches of height."""
 UNDATED: dict[str, Any] = {"svg": dict.fromkeys(["Date", "Creator", "Format", "Type"]), "pdf": {"CreationDate": None}}
 POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:"
 STYLE = f"""
@@ -28,7 +29,9 @@ td {{ padding: 0.15em 1.5em 0.15em 0; vertical-align: top }} td:first-child {{ w
 
 def rendered(sections: list[Section], kind: str) -> bytes:
     with styled():
-        return "\n".join(page(sections)).encode() if kind == "html" else poster(sections, kind)
+        if kind == "html":
+            return "\n".join(page(sections)).encode()
+        return stacked([strip for section in sections for strip in strips(section)], kind)
 
 
 def framed(html: bytes) -> str:
@@ -53,11 +56,8 @@ def page(sections: list[Section]) -> Iterator[str]:
         yield from (f"<div><dt>{label}</dt><dd>{escape(value)}</dd></div>" for label, value in section.facts)
         yield "</dl>"
         for panel in section.panels:
-            panel.draw(figure := Figure((panel.width, panel.height)))
-            sizes = f'style="min-width: {0.7 * panel.width:.2f}in; max-width: {1.25 * panel.width:.2f}in"'
             yield f"<h3>{panel.title}</h3>\n<p>{escape(panel.note)}</p>"
-            yield f'<figure aria-label="{panel.title}"><svg {sizes}{saved(figure, "svg").decode().partition("<svg")[2]}'
-            yield "</figure>"
+            yield f'<figure aria-label="{panel.title}">{inline_svg(panel)}\n</figure>'
         if section.rows:
             yield f"<h3>{section.heading}</h3>\n<table>"
             yield from (f"<tr><td>{escape(amount)}</td><td>{escape(owner)}</td></tr>" for amount, owner in section.rows)
@@ -65,11 +65,14 @@ def page(sections: list[Section]) -> Iterator[str]:
         yield "</section>"
 
 
-def poster(sections: list[Section], kind: str) -> bytes:
-    return stacked([strip for section in sections for strip in strips(section)], kind)
+def inline_svg(panel: Panel) -> str:
+    panel.draw(figure := Figure((panel.width, panel.height)))
+    after_prologue = saved(figure, "svg").decode().partition("<svg")[2]
+    return f'<svg style="min-width: {0.7 * panel.width:.2f}in; max-width: {1.25 * panel.width:.2f}in"{after_prologue}'
 
 
 def alone(panel: Panel, kind: str) -> bytes:
+    """One panel, above its note."""
     with styled():
         width = max(panel.width, 6)
         return stacked([panel._replace(width=width), words(panel.note, width=width)], kind)
@@ -85,6 +88,7 @@ def stacked(panels: list[Panel], kind: str) -> bytes:
 
 
 def strips(section: Section) -> Iterator[Panel]:
+    """A picture has no HTML, so its text is drawn as panels too."""
     yield words(legible(section.title, 80), 16, above=0.3, weight="bold", color=INK)
     yield words(section.about)
     yield Panel("", "", WIDTH, 0.75, partial(numbers, section.facts))
@@ -102,7 +106,7 @@ def words(
     text: str, size: float = FONT, above: float = 0.02, width: float = WIDTH, lead: str = "", **look: Any
 ) -> Panel:
     """`lead` stands in a column before the text."""
-    left = 0.25 + 0.9 * bool(lead)
+    left = 1.15 if lead else 0.25
     lines = textwrap.wrap(text, int((width - left - 0.25) * 72 / (0.58 * size)))
     height = above + len(lines) * size * 1.4 / 72
 

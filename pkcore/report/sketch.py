@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -19,7 +19,8 @@ from pkcore.trees.conversion import as_network
 from pkcore.trees.expression import COPIES, KIND, POWER, VALUE
 from pkcore.trees.tree import Tree
 
-EPSILON, GAP, FAR = -1, -2, 2**32
+EPSILON, GAP = -1, -2
+FAR = 2**32
 
 
 @dataclass(frozen=True)
@@ -59,26 +60,42 @@ class Sketch:
         return next((word for word in (self.name(k), self.input(k)) if re.sub(r"#\d+$", "", word) not in spelled), "")
 
     @cached_property
-    def forward(self) -> tuple[Array, Array]:
+    def from_source(self) -> "Nearness":
         return nearness(self.heads, self.tails, self.source)
 
     @cached_property
-    def backward(self) -> tuple[Array, Array]:
+    def to_sink(self) -> "Nearness":
         return nearness(self.tails, self.heads, self.sink or 0)
 
 
-def nearness(tails: Array, heads: Array, end: int) -> tuple[Array, Array]:
-    """For each vertex, the fewest hops to `end` or else FAR, and the next vertex on that way."""
+class Nearness(NamedTuple):
+    """Of each vertex, to one end of the graph."""
+
+    hops: Array
+    """The fewest, or FAR if there is no way."""
+    onward: Array
+    """The next vertex on such a way."""
+
+    def first_of(self, vertices: set[int], v: int) -> int:
+        """On the way from v to the end, which is one of them."""
+        onward: Any = self.onward.data  # a memoryview is quicker to index
+        while (v := onward[v]) not in vertices:
+            pass
+        return v
+
+
+def nearness(tails: Array, heads: Array, end: int) -> Nearness:
     size = int(max(tails.max(), heads.max())) + 1
-    (into, order), far, onward = grouped(heads, size), np.full(size, FAR, np.int64), np.empty(size, np.int64)
-    jit.run(distances, len(order) / 4, into, tails[order].astype(np.int64), int(end), far, onward)
-    nearer = far[tails] > far[heads]
+    (into, order), hops, onward = grouped(heads, size), np.full(size, FAR, np.int64), np.empty(size, np.int64)
+    jit.run(distances, len(order) / 4, into, tails[order].astype(np.int64), int(end), hops, onward)
+    nearer = hops[tails] > hops[heads]
     onward[tails[nearer]] = heads[nearer]
-    return far, onward
+    return Nearness(hops, onward)
 
 
 def sketch_of(graph: Graph, runs_on: Graph, flows: Array | None) -> Sketch | None:
     """`flows` belong to the plan of `runs_on`, which has the same names. None if the graph has no edges to show."""
+    # The last cell stays NaN. It is that of the label EPSILON.
     by_name = np.full(len(graph.edges) + 1, np.nan)
     if flows is not None:
         by_name[:-1] = np.bincount(runs_on.labels + 1, flows, len(by_name))[1:]
@@ -91,24 +108,27 @@ def sketch_of(graph: Graph, runs_on: Graph, flows: Array | None) -> Sketch | Non
 
 def of_digraph(graph: Digraph, flows: Array) -> Sketch:
     plan, place = graph.plan, graph.plan.place.astype(np.int64)
-    named = None if isinstance(getattr(graph.vertices, "names", None), range) else graph.vertices
-    ends = np.repeat(place, np.diff(plan.first)), place[plan.head]
-    note = f"Edges on no path are left out: {graph.dropped:,}. " * bool(graph.dropped)
-    sketch = Sketch(
-        *ends, graph.labels, flows, graph.edges.__getitem__, place[plan.source], place[0], named, graph.captions, note
-    )
     reads = np.empty(len(graph.edges) + 1, np.int64)
     reads[graph.labels] = plan.reads
-
-    def input(k: int) -> str:
-        return graph.inputs[reads[k]] if reads[k] < len(graph.inputs) else "ε"
-
-    sketch = replace(sketch, input=input, mesh=graph.revisits)
+    sketch = Sketch(
+        tails=np.repeat(place, np.diff(plan.first)),
+        heads=place[plan.head],
+        labels=graph.labels,
+        flows=flows,
+        name=graph.edges.__getitem__,
+        source=place[plan.source],
+        sink=place[0],
+        vertices=None if isinstance(getattr(graph.vertices, "names", None), range) else graph.vertices,
+        captions=graph.captions,
+        note=f"Edges on no path are left out: {graph.dropped:,}. " if graph.dropped else "",
+        input=lambda k: graph.inputs[reads[k]] if reads[k] < len(graph.inputs) else "ε",
+        mesh=graph.revisits,
+    )
     return folded(sketch) if graph.max_hops else sketch
 
 
 def folded(sketch: Sketch) -> Sketch:
-    """Undoes --max-hops."""
+    """Undoes --max-hops: the copies of an edge become one, which has the label of the first."""
 
     def name(k: int) -> str:
         return sketch.name(k).rpartition("@")[0]
@@ -127,41 +147,43 @@ def of_tree(graph: Tree, by_name: Array) -> Sketch:
     nodes[VALUE, repeated] = 1
     expression = replace(graph.expression, nodes=nodes)
     network: Network = as_network(expression.dual() if expression.is_dual else expression)
-    note = "A part that is repeated is drawn once, with its copies added up. " * bool(repeated.any())
+    note = "A part that is repeated is drawn once, with its copies added up. " if repeated.any() else ""
     tails, heads, labels = network.tails, network.heads, network.labels
     source, sink = network.ends()
     sketch = Sketch(tails, heads, labels, by_name[labels], graph.edges.__getitem__, source, sink, note=note)
     if not expression.is_dual:
         return sketch
     sketch = replace(sketch, taken="a drawn pruning cuts there")
-    if np.bincount(heads[heads != sink], minlength=1).max() > 1:
+    inner = heads != sink
+    if np.bincount(heads[inner], minlength=1).max() > 1:  # branches join again
         return sketch
-    return replace(
-        sketch, heads=np.where(heads == sink, len(network.vertices) + np.arange(len(heads)), heads), sink=None
-    )
+    leaves = len(network.vertices) + np.arange(len(heads))  # what is pruned is a tree, so its leaves come apart
+    return replace(sketch, heads=np.where(inner, heads, leaves), sink=None)
 
 
 def excerpt(sketch: Sketch, count: int) -> Sketch:
-    """The heaviest edges, joined by gaps."""
+    """The heaviest edges, with a GAP for each path that is needed to join them to the source and the sink."""
     weight = np.where(sketch.labels >= 0, np.nan_to_num(sketch.flows), -1)  # named edges first
-    kept = np.sort(heaviest(weight, min(count, int((weight > 0).sum()) or count)))
-    part, gaps = sketch.only(kept), set()
-    shown = {sketch.source, sketch.sink, *part.tails.tolist(), *part.heads.tolist()}
-    for end, joined, backward in ((sketch.source, part.heads, False), (sketch.sink, part.tails, True)):
-        if end is not None and (loose := shown - {sketch.source, sketch.sink, *joined.tolist()}):
-            parent: Any = (sketch.backward if backward else sketch.forward)[1].data
-            for v in loose:
-                u = parent[v]
-                while u not in shown:
-                    u = parent[u]
-                gaps.add((v, u) if backward else (u, v))
-    tails, heads = np.array(sorted(gaps), np.int64).reshape(-1, 2).T
-    note = f"The {len(kept):,} heaviest of {len(weight):,} edges are shown"
+    part = sketch.only(np.sort(heaviest(weight, min(count, int((weight > 0).sum()) or count))))
+    note = f"The {len(part.tails):,} heaviest of {len(weight):,} edges are shown"
+    gaps = sorted(gaps_of(sketch, part))
+    tails, heads = np.array(gaps, np.int64).reshape(-1, 2).T
     return replace(
         part,
         tails=np.append(part.tails, tails),
         heads=np.append(part.heads, heads),
         labels=np.append(part.labels, np.full(len(gaps), GAP)),
         flows=np.append(part.flows, np.full(len(gaps), np.nan)),
-        note=sketch.note + note + "; a dotted line stands for others" * bool(gaps) + ". ",
+        note=sketch.note + note + ("; a dotted line stands for others. " if gaps else ". "),
     )
+
+
+def gaps_of(sketch: Sketch, part: Sketch) -> set[tuple[int, int]]:
+    """A way into each vertex of the part that has none, and a way out."""
+    ends = {sketch.source} if sketch.sink is None else {sketch.source, sketch.sink}
+    tails, heads = set(part.tails.tolist()), set(part.heads.tolist())
+    shown = ends | tails | heads
+    gaps = {(sketch.from_source.first_of(shown, v), v) for v in tails - heads - ends}
+    if sketch.sink is not None:
+        gaps |= {(v, sketch.to_sink.first_of(shown, v)) for v in heads - tails - ends}
+    return gaps

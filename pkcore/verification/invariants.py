@@ -158,7 +158,7 @@ def random_point(S: Backend, graph: Any) -> Array:
     scale = 128 * (1 if graph.cyclic else 1 + graph.longest // 100)
     with jit.scope(S):
         values = np.array([S.weight(S.number(Fraction(scale - k, scale))) for k in range(64)], S.dtype)
-    return np.random.default_rng(0).choice(values, len(graph.inputs))
+    return values.take(np.random.default_rng(0).integers(64, size=len(graph.inputs)))
 
 
 def outflows(graph: Digraph, w: Array) -> Array:
