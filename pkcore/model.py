@@ -209,8 +209,6 @@ class Model:
 
     def entropy(self, key: Any = None) -> Scalar:
         """Of the distribution over paths, in nats."""
-        if len(self.engine.learner.members()) > 1:
-            raise UsageError("a mix of learners is not in product form, and has no entropy; one with a rate has")
         return self.read("entropy", key)
 
     def choices(self, key: Any = None) -> list[list[Scalar]]:

@@ -45,11 +45,12 @@ def scope(S: object) -> AbstractContextManager[Any]:
 class Tiered:
     """A function that Python runs until it has had enough work to repay the compiler.
 
-    A call whose arguments differ in type or layout from the first compiled call's is right, but slow.
+    A call whose arguments differ in type or layout from the first compiled call's is right, but slow. The first
+    `lasting` arguments, such as a backend, a plan and a learner, are mostly the same objects from call to call.
     """
 
-    def __init__(self, function: Callable[..., Any]) -> None:
-        self.function = function
+    def __init__(self, function: Callable[..., Any], lasting: int = 3) -> None:
+        self.function, self.lasting = function, lasting
         self.compiled: Callable[..., Any] | None = None
         choices = {"auto": PATIENCE, "always": -1, "never": np.inf}
         if (choice := mode.get() or os.environ.get("PK_COMPILE", "auto")) not in choices:
@@ -90,7 +91,7 @@ class Tiered:
         from pkcore.jit.machine import compiled
 
         try:
-            self.compiled = compiled(self.function, args)
+            self.compiled = compiled(self.function, args, self.lasting)
             warm.add(self.key)
         except UsageError as error:
             if self.brief < 0:  # PK_COMPILE=always

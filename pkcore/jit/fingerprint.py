@@ -6,6 +6,7 @@ numba's own cache watches only the file of the outermost function, and so goes s
 import inspect
 import marshal
 from collections.abc import Hashable, Iterator
+from operator import attrgetter
 from types import FunctionType, ModuleType
 from typing import Any, Protocol
 
@@ -23,14 +24,17 @@ METHODS = {
 }
 """The methods that compiled code can call."""
 NUMBERS: dict[type, type] = {bool: np.bool_, int: np.int64, float: np.float64, complex: np.complex128}
+LAYOUT = attrgetter("dtype", "ndim")
 
 
 def signature(value: Any) -> Hashable:
     """The type of a value, in as much detail as machine code depends on."""
     kind = type(value)
+    if isinstance(value, tuple):  # each call of compiled code comes here, so the usual array is spared a call
+        return kind, *[LAYOUT(v) if type(v) is np.ndarray and v.flags.carray else signature(v) for v in value]
     if isinstance(value, np.ndarray):
-        return value.dtype, value.ndim, value.flags.carray or value.flags.num
-    return (kind, *map(signature, value)) if isinstance(value, tuple) else NUMBERS.get(kind, kind)
+        return LAYOUT(value), value.flags.carray or value.flags.num
+    return NUMBERS.get(kind, kind)
 
 
 def parts(value: Any) -> Iterator[Any]:

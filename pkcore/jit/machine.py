@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable
+from operator import is_
 from typing import Any
 
 from pkcore.jit import cache
@@ -11,19 +12,20 @@ lock = threading.Lock()
 entries: dict[object, Callable[[tuple[Any, ...]], Any]] = {}
 
 
-def compiled(function: Any, args: tuple[Any, ...]) -> Callable[..., Any]:
+def compiled(function: Any, args: tuple[Any, ...], lasting: int) -> Callable[..., Any]:
     """Machine code takes any array for the kind that it was made for, so calls are checked.
 
-    An argument that is the very object of the last call is not looked at again.
+    The first `lasting` arguments seldom change. While they are the very objects of the last call, they need no look.
     """
-    entry, signatures, last = entry_point(function, args), list(map(signature, args)), args
+    entry, kept = entry_point(function, args), args[:lasting]
+    whole, rest = signature(args), signature(args[lasting:])
 
     def call(*args: Any) -> Any:
-        nonlocal last
-        for new, old, expected in zip(args, last, signatures, strict=True):
-            if new is not old and signature(new) != expected:
+        nonlocal kept
+        if not (all(map(is_, args, kept)) and signature(args[lasting:]) == rest):
+            if signature(args) != whole:
                 return entry_point(function, args)(args)
-        last = args
+            kept = args[:lasting]
         return entry(args)
 
     return call

@@ -35,9 +35,9 @@ class Engine(Roster):
         self.pace = 0
         """How many trials fit in one call, to judge by the last. Sparse ones cost far less than a sweep."""
         # Without read-outs the loop compiles in half the time, so that is a version of its own.
-        self.loops = {(wide, reads): jit.Tiered(loop.run) for wide in (False, True) for reads in (False, True)}
-        self.keyed = {reads: jit.Tiered(keyed.run_keyed) for reads in (False, True)}
-        self.readers = {wide: jit.Tiered(read_after) for wide in (False, True)}
+        self.loops = {(wide, reads): jit.Tiered(loop.run, 6) for wide in (False, True) for reads in (False, True)}
+        self.keyed = {reads: jit.Tiered(keyed.run_keyed, 6) for reads in (False, True)}
+        self.readers = {wide: jit.Tiered(read_after, 4) for wide in (False, True)}
 
     def chosen(self, emit: Collection[str] | None, every: int = 1, top: int | None = None) -> Wanted:
         """The fields of an answer: those asked for, or the default."""
@@ -53,6 +53,8 @@ class Engine(Roster):
             emit = [field for field in offered if field in emit]
         emit = [*emit, "top"] if top else emit
         for field in emit:
+            if field == "entropy" and len(self.learner.members()) > 1:
+                raise UsageError("a mix of learners is not in product form, and has no entropy; one with a rate has")
             if field not in offered:
                 raise UsageError(f"this learner has no {field!r} to emit; {suggestion(field, offered)}")
         return Wanted(tuple(dict.fromkeys(emit)), every, top or 3)
@@ -111,13 +113,7 @@ class Engine(Roster):
                 end = done + 1
                 while end < count and keys[start + end] == key:
                     end += 1
-            now, reader = self.now, self.now.reader if reads else None
-            if now.form.wide != wide:
-                return
-            if (
-                run(work, now.S, now.graph.plan, now.learner, now.totals, now.last, batch, start, end, out, reader)
-                < end
-            ):
+            if self.now.form.wide != wide or run(work, *self.now.arguments(reads), batch, start, end, out) < end:
                 return
             done, work = end, 0
 
@@ -127,18 +123,7 @@ class Engine(Roster):
         if len(keys) < MANY_TRIALS or now.size > LARGE_STATE or now.form != Form() or run.never:
             return False
         names, states = keyed.gathered(now, self.shelve(), keys, self.blank(), self.seed_of)
-        args = (
-            now.S,
-            now.graph.plan,
-            now.learner,
-            now.totals,
-            now.last,
-            batch,
-            start,
-            out,
-            now.reader if reads else None,
-            states,
-        )
+        args = *now.arguments(reads), batch, start, out, states
         if len(states.rows) < MANY_TRIALS or not run.ready(len(keys) * self.cost, *args):
             return False
         try:

@@ -15,7 +15,7 @@ from pkcore.errors import DataError, listing
 from pkcore.learning.answers import AFTER, PATHS, Answers, Wanted
 from pkcore.learning.engine import Engine
 from pkcore.learning.shelf import Row
-from pkcore.learning.totals import ESTIMATED, EXPIRED, PENDING, TRIALS, add
+from pkcore.learning.totals import ESTIMATED, EXPIRED, PENDING, TRIALS, Tally, add
 from pkcore.learning.trials import USED, Batch, Memo, with_values
 from pkcore.plans import Blocked, spread
 from pkcore.protocols import Array, Backend, Plan, Weights
@@ -38,6 +38,7 @@ class Feedback:
         self.engine, self.semi_bandit, self.pending = engine, semi_bandit, pending
         self.sleeps, self.n = missing == "unavailable", len(engine.given.inputs)
         self.blockers = {wide: jit.Tiered(block) for wide in (False, True)}
+        self.adders = {wide: jit.Tiered(add_all, 2) for wide in (False, True)}
         self.rooms: dict[Backend, Array] = {}
 
     def hold(self, name: bytes, batch: Batch, wanted: Wanted) -> Answers:
@@ -123,8 +124,8 @@ class Feedback:
         engine.now.totals.counts[ESTIMATED] += observed or len(asleep) > 0
         if self.semi_bandit and not observed:
             with jit.scope(engine.S):
-                for i, x in enumerate(self.dense(engine.converted(full))):
-                    add(engine.now.totals.seen, i, x)
+                losses = self.dense(engine.converted(full))
+            self.adders[engine.now.form.wide](self.n, engine.S, engine.now.totals.seen, losses)
         return answers
 
     def recorded(self, batch: Batch, wanted: Wanted) -> tuple[Answers, Array]:
@@ -207,3 +208,8 @@ def block(S: Backend, G: Plan, W: Weights, at: Any) -> None:
         factors.b[j] = S.zero
     G.prepare(S, W, factors, False)
     G.commit(S, W)
+
+
+def add_all(S: Backend, to: Tally, losses: Array) -> None:
+    for i in range(len(losses)):
+        add(to, i, losses[i])

@@ -44,6 +44,10 @@ class Instance:
             room = flow, scratch, np.zeros(len(flow), S.dtype)
             self.reader = Reader(Heaviest(S, S.zero, S.one), self.graph.labels, self.graph.longest, *room)
 
+    def arguments(self, reads: bool) -> tuple[Any, ...]:
+        """The first six of `loop.run`."""
+        return self.S, self.graph.plan, self.learner, self.totals, self.last, self.reader if reads else None
+
     def grow(self) -> None:
         self.learner, self.form = self.learner.grown(), self.form._replace(growths=self.form.growths + 1)
         for derived in ("named", "parts", "size"):

@@ -36,17 +36,17 @@ def run_keyed(
     learner: Any,
     totals: Totals,
     last: Last | None,
+    reader: Reader | None,
     batch: Batch,
     start: int,
     out: Columns,
-    reader: Reader | None,
     states: States,
 ) -> None:
     for i in range(len(states.rows)):
         copy(states, i, False)
         if totals.counts[TRIALS] == 0:
             totals.stream[0] = states.seeds[states.rows[i]]
-        run(S, G, learner, totals, last, batch, start, i + 1, out, reader)
+        run(S, G, learner, totals, last, reader, batch, start, i + 1, out)
         if out.counts[DONE] == i:
             return
         copy(states, i, True)

@@ -20,11 +20,11 @@ def run(
     learner: Any,
     totals: Totals,
     last: Last | None,
+    reader: Reader | None,
     batch: Batch,
     start: int,
     end: int,
     out: Columns,
-    reader: Reader | None,
 ) -> int:
     """Row i of `out` answers trial start + i. Go on up to row `end` while there is room, and return the next row.
 

@@ -60,13 +60,15 @@ class TunedEG(NamedTuple):
 
     def attempt(self, S: Backend, G: Plan, trial: Trial, prediction: Array) -> Scalar:
         hedge, zero = self.hedge, 0 * self.hedge.H
-        a = prediction[0] = remembered(trial, G.expect(S, hedge.W, trial.at, trial.x))
+        mean = G.expect(S, hedge.W, trial.at, trial.x)
+        a = prediction[0] = remembered(trial, mean)
         if not trial.feedback:
             return zero
         x, slope = spread(trial.at, trial.x, zero, hedge.losses), least_slope(S, self.loss, a, trial)
         for i in range(len(x)):
             hedge.losses[i] = self.loss.value(S, x[i], trial.y) if self.direct else slope * x[i]
-        stage(hedge, S, G, trial, hedge.losses, G.expect(S, hedge.W, trial.at[:0], hedge.losses))
+        expected = G.expect(S, hedge.W, trial.at[:0], hedge.losses) if self.direct else slope * mean
+        stage(hedge, S, G, trial, hedge.losses, expected)
         return self.loss.value(S, a, trial.y)
 
     def accept(self, S: Backend, G: Plan, trial: Trial) -> None:
