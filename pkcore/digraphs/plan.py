@@ -7,7 +7,7 @@ import numpy as np
 from pkcore.arrays import transient
 from pkcore.digraphs.cycles import Cycles, push_pairs
 from pkcore.digraphs.scaled import solved_by_scaling
-from pkcore.digraphs.sweeps import Part, Sums, expectation, flow, forward, kernels, push
+from pkcore.digraphs.sweeps import Part, Sums, flow, forward, kernels, push
 from pkcore.digraphs.walks import erase, walk
 from pkcore.plans import check_normaliser, load, spread
 from pkcore.protocols import Array, Backend, Factors, Scalar, Semiring, Weight
@@ -120,10 +120,10 @@ class DigraphPlan(NamedTuple):
         zero = S.ratio(S.zero, S.one)
         if len(x) == 0:
             return zero
-        return expectation(S, self, self.cycles, side(W, False), whole(self), spread(at, x, zero, W.values), W.visits)
+        return flow(S, self, self.cycles, side(W, False), W.visits, whole(self), spread(at, x, zero, W.values), None)
 
     def flows(self, S: Backend, W: DigraphWeights, out: Array) -> None:
-        flow(S, self, self.cycles, side(W, False), whole(self), W.visits, out)
+        flow(S, self, self.cycles, side(W, False), W.visits, whole(self), W.values[:0], out)
 
     def pushed(self, S: Backend, W: DigraphWeights, out: Array) -> None:
         sums = side(W, False)

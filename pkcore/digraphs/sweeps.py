@@ -1,4 +1,4 @@
-"""The recurrences on a digraph: kernels and expectations from the sink up, and flows from the source down.
+"""The recurrences on a digraph: the kernels from the sink up; the flow, and its masses, from the source down.
 
 Vertex 0 is the sink, and no edge leads to a later component. `C` is None on an acyclic graph. It is an argument of
 its own, so that the compiler can drop the code for cycles.
@@ -6,7 +6,7 @@ its own, so that the compiler can drop the code for cycles.
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from pkcore.digraphs.cycles import Cycles, clear, eliminate, solve
 from pkcore.protocols import Array, Backend, Scalar, Semiring, Weight
@@ -41,9 +41,9 @@ def onward(R: Semiring, G: DigraphPlan, sums: Sums, e: int) -> Weight:
     return R.times(weight(R, G, sums, e), sums.K[G.head[e]])
 
 
-def value_at(v: Any, values: Array, last: int, latest: Any) -> Any:
-    """values[v]. It is often the one just computed, and reading that back from memory would slow a sweep by a third."""
-    return latest if last == int(v) else values[v]
+def value_at(v: int, K: Array, last: int, latest: Weight) -> Weight:
+    """K[v]. It is often the one just computed, and waiting to read that back would slow the sweep by half."""
+    return latest if last == int(v) else K[v]
 
 
 def kernels(R: Semiring, G: DigraphPlan, C: Cycles | None, sums: Sums) -> None:
@@ -76,39 +76,29 @@ def push(S: Backend, G: DigraphPlan, sums: Sums, u: int, e: int) -> Scalar:
     return S.ratio(onward(S, G, sums, e), sums.K[u])
 
 
-def expectation(S: Backend, G: DigraphPlan, C: Cycles | None, sums: Sums, part: Part, x: Array, E: Array) -> Scalar:
-    """(5.1): E_u = Σ_{e=(u,v)} w_e·(x_e + E_v) is the expected sum of x on the way from u to the sink."""
+def flow(
+    S: Backend, G: DigraphPlan, C: Cycles | None, sums: Sums, visits: Array, part: Part, x: Array, m: Array | None
+) -> Scalar:
+    """Σ_e m_e·x_e, where m_e is the expected number of times that a path takes e. `visits` is zero, and is left so."""
     start, low, high = part
-    zero = E_u = E[0] = S.ratio(S.zero, S.one)
-    for u in range(low, high):
-        latest, E_u = E_u, zero
-        if S.regular(sums.K[u]):
-            for e in range(G.first[u], G.first[u + 1]):
-                x_e = x[G.reads[e]] if G.reads[e] < len(x) else zero
-                if C is None or G.head[e] < C.base[u]:
-                    x_e += value_at(G.head[e], E, u - 1, latest)
-                E_u += push(S, G, sums, u, e) * x_e
-        E[u] = E_u
-        if C is not None and C.closes[u]:
-            solve(C.plain, C, sums.lu, u, E, False)
-            E_u = E[u]
-    return E[start]
-
-
-def flow(S: Backend, G: DigraphPlan, C: Cycles | None, sums: Sums, part: Part, visits: Array, m: Array) -> None:
-    """m_e, the expected number of times that a path takes e."""
-    start, low, high = part
-    zero = S.ratio(S.zero, S.one)
-    for u in range(low, high):
-        visits[u] = zero
-    visits[0], visits[start] = zero, S.ratio(S.one, S.one)
+    zero = total = S.ratio(S.zero, S.one)
+    visits[start] = S.ratio(S.one, S.one)
     for u in range(high - 1, low - 1, -1):
         if C is not None and C.closes[u]:
             solve(C.plain, C, sums.lu, u, visits, True)  # from the entries into a component to all its visits
+        here, visits[u] = visits[u], zero
+        if not here and m is None:
+            continue
         for e in range(G.first[u], G.first[u + 1]):
-            m[e] = visits[u] * push(S, G, sums, u, e) if visits[u] else zero
+            m_e = here * push(S, G, sums, u, e) if here else zero
             if C is None or G.head[e] < C.base[u]:
-                visits[G.head[e]] += m[e]
+                visits[G.head[e]] += m_e
+            if G.reads[e] < len(x):
+                total += m_e * x[G.reads[e]]
+            if m is not None:
+                m[e] = m_e
+    visits[0] = zero
+    return total
 
 
 def forward(R: Semiring, G: DigraphPlan, C: Cycles | None, sums: Sums, F: Array, m: Array) -> None:

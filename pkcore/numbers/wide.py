@@ -1,6 +1,7 @@
 """The `float` backend: a weight is m·2^(512k), with a double m in [2⁻²⁵⁶, 2²⁵⁶) and a whole number k.
 
-Most operations find equal k's and a result in range, and cost little more than on plain doubles.
+Most operations find equal k's and a result in range, and cost little more than on plain doubles. The other
+cases choose between numbers, and not between branches, which at high rates no processor could predict.
 """
 
 import math
@@ -23,15 +24,18 @@ def normal(m: float, k: float) -> complex:
     size = abs(m)
     if LOW <= size < HIGH:
         return complex(m, k)
-    if 0 < size < LOW:
-        return complex(m * STEP, k - 1)
-    if HIGH <= size < math.inf:
-        return complex(m / STEP, k + 1)
+    if 0 < size < math.inf:
+        return complex(m * (STEP if size < LOW else 1 / STEP), k + (-1.0 if size < LOW else 1.0))
     if size != math.inf:
         return ZERO  # the NaN of 0·∞ is zero too
     if k != math.inf:
         raise OutOfRange  # on behalf of `exp`
     return INFINITY
+
+
+def mantissa(a: complex, k: float) -> float:
+    """Of `a` for a k that is at least its own. From two steps down, any sum rounds it away."""
+    return a.real * (1.0 if a.imag == k else 1 / STEP if a.imag + 1 == k else 2.0**-640)
 
 
 def two_to(n: float) -> float:
@@ -49,9 +53,8 @@ class Wide(Doubles):
     def plus(self, a: complex, b: complex) -> complex:
         if a.imag == b.imag:
             return normal(a.real + b.real, a.imag)
-        if a.imag < b.imag:
-            a, b = b, a
-        return normal(a.real + b.real / STEP, a.imag) if a.imag - b.imag == 1 else a
+        k = max(a.imag, b.imag)
+        return normal(mantissa(a, k) + mantissa(b, k), k)
 
     def times(self, a: complex, b: complex) -> complex:
         return normal(a.real * b.real, a.imag + b.imag)

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pkcore.digraphs.plan import DigraphPlan, DigraphWeights, side, stage, swept, unpushed
-from pkcore.digraphs.sweeps import Part, Sums, expectation, flow, forward, kernels
+from pkcore.digraphs.sweeps import Part, Sums, flow, forward, kernels
 from pkcore.digraphs.walks import erase, walk
 from pkcore.protocols import Array, Backend, Scalar, Semiring
 
@@ -73,7 +73,9 @@ def values_in(C: Components | None, W: DigraphWeights, x: Array) -> None:
 def expect_in(S: Backend, C: Components | None, W: DigraphWeights, c: int) -> Scalar:
     if C is None:
         return S.ratio(S.zero, S.one)
-    return expectation(S, C.G, C.G.cycles, side(W, False), part(C, c), W.values, W.visits)
+    if not S.regular(side(W, False).K[C.parts[c, 0]]):
+        return S.ratio(S.zero, S.one)
+    return flow(S, C.G, C.G.cycles, side(W, False), W.visits, part(C, c), W.values, None)
 
 
 def flows_in(S: Backend, C: Components | None, W: DigraphWeights, out: Array) -> None:
@@ -83,7 +85,7 @@ def flows_in(S: Backend, C: Components | None, W: DigraphWeights, out: Array) ->
             m[e] = S.ratio(S.zero, S.one)
         for c in range(len(C.nodes)):
             if out[C.nodes[c]]:
-                flow(S, C.G, C.G.cycles, side(W, False), part(C, c), W.visits, m)
+                flow(S, C.G, C.G.cycles, side(W, False), W.visits, part(C, c), W.values[:0], m)
                 for e in range(C.G.first[C.parts[c, 1]], C.G.first[C.parts[c, 2]]):
                     m[e] *= out[C.nodes[c]]
 
