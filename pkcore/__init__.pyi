@@ -32,6 +32,7 @@ from .jit import run_compiled as run_compiled
 from .kernels.kernel import Kernel as Kernel
 from .kernels.pairs import kernel_of as kernel_of
 from .learning.growth import doubled as doubled
+from .learning.mix import largest as largest
 from .learning.mix import least_slope as least_slope
 from .learning.mix import mix as mix
 from .learning.multiplicative import Multiplicative as Multiplicative

@@ -123,6 +123,7 @@ def least_slope(S: Backend, loss: Loss, a: Scalar, trial: Trial) -> Scalar:
 
 
 def largest(S: Backend, values: Array, least: Scalar) -> Scalar:
+    """The greatest absolute value, or `least`."""
     for x in values:
         least = S.larger(least, abs(x))
     return least

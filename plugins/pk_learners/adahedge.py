@@ -24,6 +24,7 @@ from pkcore import (
     Weights,
     add,
     evaluate,
+    largest,
     remembered,
     spread,
     tally,
@@ -92,9 +93,7 @@ def gap(self: AdaHedge, S: Backend, G: Plan, trial: Trial, loss: Array, expected
     if self.delta[0]:
         return S.larger(expected - mix_loss(S, G, self.W, trial, self.ln_N / self.delta[0], loss), self.shortest.one)
     # At η = ∞ the mix loss is the shortest path's. A tie must not become a gap through rounding: η would be huge.
-    first, scale = expected - G.evaluate(self.shortest, self.work, loss), abs(expected)
-    for x in loss:
-        scale = S.larger(scale, abs(x))
+    first, scale = expected - G.evaluate(self.shortest, self.work, loss), largest(S, loss, abs(expected))
     return self.shortest.one if not self.ln_N or first <= S.tolerance * scale < math.inf else first
 
 

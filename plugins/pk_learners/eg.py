@@ -64,11 +64,17 @@ class TunedEG(NamedTuple):
         a = prediction[0] = remembered(trial, mean)
         if not trial.feedback:
             return zero
-        x, slope = spread(trial.at, trial.x, zero, hedge.losses), least_slope(S, self.loss, a, trial)
-        for i in range(len(x)):
-            hedge.losses[i] = self.loss.value(S, x[i], trial.y) if self.direct else slope * x[i]
-        expected = G.expect(S, hedge.W, trial.at[:0], hedge.losses) if self.direct else slope * mean
-        stage(hedge, S, G, trial, hedge.losses, expected)
+        x, losses = spread(trial.at, trial.x, zero, hedge.losses), hedge.losses
+        if self.direct:
+            for i in range(len(x)):
+                losses[i] = self.loss.value(S, x[i], trial.y)
+            expected = G.expect(S, hedge.W, trial.at[:0], losses)
+        else:
+            slope = least_slope(S, self.loss, a, trial)
+            for i in range(len(x)):
+                losses[i] = slope * x[i]
+            expected = slope * mean
+        stage(hedge, S, G, trial, losses, expected)
         return self.loss.value(S, a, trial.y)
 
     def accept(self, S: Backend, G: Plan, trial: Trial) -> None:

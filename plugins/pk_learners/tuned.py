@@ -26,6 +26,7 @@ from pkcore import (
     Weight,
     Weights,
     add,
+    largest,
     remembered,
     run_compiled,
     spread,
@@ -95,17 +96,17 @@ class Tuned(NamedTuple):
 
 def stage(self: Tuned, S: Backend, G: Plan, trial: Trial, loss: Array, expected: Scalar) -> None:
     """The update for a loss per input. If all are 0 there is none, and nothing is forgotten."""
-    largest = self.next_rate[DELTA] = 0 * self.H
+    size, self.next_rate[DELTA] = largest(S, loss, 0 * self.H), 0 * self.H
+    if not size:
+        return
     for i in range(len(loss)):
-        largest, self.last[i] = S.larger(largest, abs(loss[i])), loss[i]
+        self.last[i] = loss[i]
         if self.steady:  # a plain sum would lose digits over a long stream
             self.next_L[i] = self.lost.sums[i] + (self.lost.rests[i] + loss[i])
         else:
             self.next_L[i] = self.discount * self.L[i] + loss[i]
-    if not largest:
-        return
-    floor = S.larger(abs(expected) / OF_EXPECTED, largest / OF_LARGEST)
-    delta, unit = self.discount * self.rate[DELTA], self.rate[UNIT] if self.rate[UNIT] else largest
+    floor = S.larger(abs(expected) / OF_EXPECTED, size / OF_LARGEST)
+    delta, unit = self.discount * self.rate[DELTA], self.rate[UNIT] if self.rate[UNIT] else size
     if self.bold:
         delta += floor
     else:
