@@ -25,7 +25,7 @@ def transient(*fields: str) -> Callable[[T], T]:
 
 
 def arrays(value: Any, name: str = "") -> Iterator[tuple[str, Array]]:
-    """Each under a name such as ".W.B"."""
+    """The arrays of the state within `value`, each under a name such as ".W.B"."""
     if isinstance(value, np.ndarray):
         yield name, value
     elif isinstance(value, tuple | list):

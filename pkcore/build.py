@@ -1,4 +1,4 @@
-"""From specs and options to graphs and backends."""
+"""Builds graphs, backends and losses from their specs and options."""
 
 import gc
 import os

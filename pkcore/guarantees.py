@@ -9,6 +9,7 @@ import numpy as np
 from pkcore import jit, specs
 from pkcore.errors import UsageError, listing
 from pkcore.hindsight import Bound, Theorem
+from pkcore.intake.checks import as_line
 from pkcore.learning.sequence import Late, Trials
 from pkcore.learning.trials import Batch, Trial, row_of, trial_of, with_values
 from pkcore.model import Model
@@ -77,7 +78,7 @@ class Guarantees:
     def observe(self, trial: Mapping[str, Any]) -> None:
         """`trial` has the keywords of `Model.learn`. Leave out those that were refused, and duplicates."""
         if self.theorem is not None and not self.unmet:
-            self.follow(self.model.single({"for" if f == "for_" else f: value for f, value in trial.items()}), FIRST)
+            self.follow(self.model.single(as_line(trial)), FIRST)
 
     def follow(self, trials: Trials, rows: Array) -> None:
         """Likewise, for these rows of trials that have been checked."""

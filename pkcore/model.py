@@ -10,7 +10,7 @@ import numpy as np
 
 from pkcore import build, jit, limits, specs
 from pkcore.errors import DataError, UsageError
-from pkcore.intake.checks import Intake, edge_inputs
+from pkcore.intake.checks import Intake, as_line, edge_inputs
 from pkcore.intake.keys import name_of
 from pkcore.intake.many import is_one_key, run_many
 from pkcore.intake.rows import RowReader
@@ -29,7 +29,8 @@ from pkcore.trees.tree import Tree
 
 
 class Model:
-    """
+    """A learner on a graph, in a backend. Each is given as a spec, as on the command line, or as an object.
+
     >>> model = Model("experts:n=2", "bayes")
     >>> model.learn(factor=[1, 0.5])["prediction"]
     0.75
@@ -67,7 +68,8 @@ class Model:
             raise UsageError("--open needs a learner without negations, whose trials may leave inputs out")
         if pending < 1:
             raise UsageError("--pending must be at least 1")
-        self.name = learner if isinstance(learner, str) else type(self.engine.learner).__name__
+        kind = learner if hasattr(learner, "factory") else self.engine.learner  # a `Rule` goes by its own name
+        self.name = learner if isinstance(learner, str) else getattr(kind, "__name__", type(kind).__name__)
         self.settings: dict[str, Any] = {
             "learner": learner,
             "backend": backend,
@@ -81,7 +83,7 @@ class Model:
         }
 
     def adjust(self, missing: str | None = None, pending: int | None = None) -> None:
-        """Change the two settings that a model may change on its way."""
+        """Change `missing` or `pending`, the two settings that may change between trials."""
         changes: dict[str, Any] = {
             name: value for name, value in {"missing": missing, "pending": pending}.items() if value is not None
         }
@@ -98,7 +100,7 @@ class Model:
         return self.engine.fields
 
     def names_met(self) -> list[str]:
-        """With open names, those that have taken an input."""
+        """The open names that have taken an input so far."""
         return list(self.intake.inputs.places) if isinstance(self.intake.inputs, Vocabulary) else []
 
     def __repr__(self) -> str:
@@ -128,9 +130,7 @@ class Model:
     ) -> dict[str, Any]:
         """Answer one trial, whose fields are those of a line of `pk stream`. A `DataError` has changed nothing."""
         wanted = self.engine.chosen(listed(emit), top=top)
-        if "for_" in trial:
-            trial["for"] = trial.pop("for_")
-        self.intake.check_fields(trial)
+        self.intake.check_fields(trial := as_line(trial))
         numbers = None if sequence is None else [rational(sequence)]
         with self.intake.tentatively(keep=not (numbers and self.sequencer.repeats(*numbers))):
             trials = self.single(trial)._replace(keys=None if key is None else [name_of(key)], numbers=numbers)
@@ -160,7 +160,7 @@ class Model:
         """
         default = [field for field in self.engine.fields.answers if field not in PATHS]
         wanted = self.engine.chosen(default if emit is None else listed(emit), top=top)
-        if fields := {*self.intake.lates, "for_", "sequence"} & trials.keys():
+        if fields := {*self.intake.lates, "sequence"} & as_line(trials).keys():
             raise UsageError(f"learn_many takes no {fields.pop()}; use learn")
         return run_many(self.intake, self.sequencer, trials, key, wanted)
 
@@ -179,7 +179,7 @@ class Model:
         self.engine.select(NO_KEY if key is None else name_of(key))
 
     def keys(self) -> list[Any]:
-        """Those that have had a trial."""
+        """The keys that have had a trial."""
         return [msgspec.json.decode(key) for key in self.engine.shelve().keys() if key]  # noqa: SIM118
 
     def read(self, field: str, key: Any = None, top: int | None = None) -> Any:
@@ -190,11 +190,11 @@ class Model:
         return first(self.engine.read(wanted), wanted)[field]
 
     def weights(self, key: Any = None) -> dict[str, Scalar]:
-        """By edge, pushed so that P1–P3 hold."""
+        """The weight of each edge, pushed so that P1–P3 hold."""
         return self.read("weights", key)  # type: ignore[no-any-return]
 
     def marginals(self, key: Any = None) -> dict[str, Scalar]:
-        """By input: how often a drawn path reads it, in expectation."""
+        """For each input, how often a drawn path reads it, in expectation."""
         return self.read("marginals", key)  # type: ignore[no-any-return]
 
     def best(self, key: Any = None) -> list[str]:
@@ -208,7 +208,7 @@ class Model:
         return self.read("top", key, k)  # type: ignore[no-any-return]
 
     def entropy(self, key: Any = None) -> Scalar:
-        """Of the distribution over paths, in nats."""
+        """The entropy of the distribution over paths, in nats."""
         return self.read("entropy", key)
 
     def choices(self, key: Any = None) -> list[list[Scalar]]:
@@ -236,7 +236,7 @@ class Model:
         return members[0]
 
     def summary(self, key: Any = None, *, regret: bool = True) -> Summary:
-        """Of one key, or else of all of them together. Without `regret` no best fixed path is sought."""
+        """The totals of one key, or else of all together. Without `regret` no best fixed path is sought."""
         engine = self.engine
 
         def of(now: Instance) -> Summary:
@@ -253,14 +253,14 @@ class Model:
             return reduce(combined, map(shelved, sorted(engine.shelve().keys())))  # whatever order they came in
 
     def save(self, path: str | PathLike[str]) -> None:
-        """To a state file, as --state keeps it."""
+        """Write a state file, as --state keeps it."""
         from pkcore.state.models import save
 
         save(self, path)
 
     @staticmethod
     def load(path: str | PathLike[str], **settings: Any) -> "Model":
-        """From a state file, even while a stream is writing it. A learner that is no spec must be given again."""
+        """Read a state file, even while a stream is writing it. A learner that is no spec must be given again."""
         from pkcore.state.recovery import load
 
         return load(path, **settings)

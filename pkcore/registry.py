@@ -5,7 +5,6 @@ nothing until one of them is used.
 """
 
 import os
-import pkgutil
 import re
 import sys
 import zlib
@@ -16,54 +15,10 @@ from importlib import import_module
 from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
 from types import ModuleType
-from typing import Any, NamedTuple
+from typing import Any
 
-import pluggy
-
-from pkcore import hooks
+from pkcore.entries import FILE, OWN, Entry, Plugin, cause, registered
 from pkcore.errors import UsageError, suggestion
-
-KINDS = {
-    "backend": "pk_backends",
-    "graph": "pk_graphs",
-    "learner": "pk_learners",
-    "loss": "pk_losses",
-    "format": "pk_formats",
-    "writer": "pk_writers",
-    "reader": "pk_readers",
-    "theorem": "pk_theorems",
-}
-FILE_KINDS = ("format", "writer", "reader")
-OWN, FILE = "pkcore", ""
-
-
-class Plugin(NamedTuple):
-    name: str
-    """Its module, or the path of its file."""
-    package: str
-    """What pip calls it; `FILE` for one that is not installed."""
-    module: str
-
-    @property
-    def foreign(self) -> bool:
-        """Whether it is installed beside pk. Such a plugin cannot replace a built-in, or one that was asked for."""
-        return self.package not in (OWN, FILE)
-
-
-class Entry(NamedTuple):
-    kind: str
-    name: str
-    plugin: Plugin
-    target: Callable[..., Any] | str
-
-    def load(self) -> Callable[..., Any]:
-        try:
-            with redirect_stdout(sys.stderr):
-                target = pkgutil.resolve_name(self.target) if isinstance(self.target, str) else self.target
-        except (Exception, SystemExit) as error:
-            what = f"{self.kind} {self.name}"
-            raise UsageError(f"the plugin {self.plugin.name} cannot load its {what}: {cause(error)}") from error
-        return target.factory() if isinstance(target, type) and hasattr(target, "factory") else target  # a `Rule`
 
 
 class Registry:
@@ -80,7 +35,7 @@ class Registry:
 
     @property
     def entries(self) -> list[Entry]:
-        """Of every plugin, all of which this imports."""
+        """What all the plugins register. This imports every one of them."""
         self.load_all()
         return self.loaded
 
@@ -107,7 +62,7 @@ class Registry:
             raise UsageError(self.broken[plugin]) from error
 
     def names(self, kind: str) -> list[str]:
-        """All of them. `has` and `ending` are quicker, as they import no more than they must."""
+        """All the names of a kind. `has` and `ending` are quicker, as they import no more than they must."""
         return sorted({entry.name for entry in self.entries if entry.kind == kind})
 
     def claims(self, kind: str, name: str) -> list[Entry]:
@@ -160,40 +115,6 @@ def own_modules() -> Iterator[str]:
                     return
 
 
-def registered(plugin: Plugin, module: ModuleType) -> list[Entry]:
-    if (version := getattr(module, "PK_API", hooks.API)) != hooks.API:
-        raise UsageError(f"it is written for version {version!r} of the plugin API, and this pk has {hooks.API}")
-    manager = pluggy.PluginManager("pk")
-    manager.add_hookspecs(hooks)
-    manager.register(module, plugin.name)
-    for hook in manager.get_hookcallers(module) or ():
-        if not hook.has_spec():
-            raise UsageError(f"there is no hook {hook.name}; {suggestion(hook.name, KINDS.values())}")
-    entries = [
-        Entry(kind, name, plugin, target)
-        for kind, hook in KINDS.items()
-        for factories in getattr(manager.hook, hook)()
-        for name, target in factories.items()
-    ]
-    for kind, name, _, target in entries:
-        if not (isinstance(name, str) and (isinstance(target, str) or callable(target))):
-            raise UsageError(f"{KINDS[kind]} must map names to factories, and maps {name!r} to {target!r}")
-        if kind in FILE_KINDS and not re.fullmatch(r"\.[^A-Z:]+", name):
-            raise UsageError(
-                f"{KINDS[kind]} takes the end of a file's name in lower case, such as '.csv', not {name!r}"
-            )
-        if kind not in FILE_KINDS and not re.fullmatch(r"[\w+-]+", name):
-            raise UsageError(f"no spec can name its {kind} {name!r}; use letters, digits, - and _")
-    if not entries and plugin.package != OWN:
-        raise UsageError("it registers nothing; it needs a function such as pk_learners, marked with @pkcore.hookimpl")
-    return entries
-
-
-def cause(error: BaseException) -> str:
-    text = str(error) if isinstance(error, UsageError) else f"{type(error).__name__}: {error}"
-    return "; ".join([text, *getattr(error, "__notes__", ())])
-
-
 def clash(rivals: list[Entry]) -> str:
     kind, name, *_ = rivals[0]
     return f"the {kind} {name} is in the plugins {' and '.join(e.plugin.name for e in rivals)}; rename or remove one"
@@ -212,7 +133,9 @@ def load_file(path: str | os.PathLike[str]) -> Plugin:
     if file in known.files:
         return next(other for other in reversed(known.plugins) if other.module == plugin.module)
     spec = spec_from_file_location(plugin.module, file)
-    if spec is None or not file.is_file():
+    if not file.is_file():
+        raise UsageError(f"there is no plugin file {path}")
+    if spec is None:
         raise UsageError(f"the plugin {path} is not a file that ends in .py")
 
     def load() -> ModuleType:

@@ -50,7 +50,7 @@ class Parameter(NamedTuple):
 
 
 def parameters(factory: Callable[..., Any]) -> dict[str, Parameter]:
-    """By their names in a spec. One without a type has that of its default."""
+    """The keyword-only parameters, by their names in a spec. One without a type has that of its default."""
     found = {}
     for name, p in inspect.signature(factory, eval_str=True).parameters.items():
         if p.kind is p.KEYWORD_ONLY:

@@ -98,9 +98,9 @@ def test_words_that_are_not_known_in_advance(pk):
     ]
     answers = pk("stream -g winnow:n=4 -l winnow --open --on-error skip", trials).answers
     assert [list(answer.get("weights", ())) for answer in answers] == [
-        ["free", "pills", "#2", "#3"],
+        ["free", "pills", "(free 2)", "(free 3)"],
         [],
-        ["free", "pills", "lunch", "#3"],
+        ["free", "pills", "lunch", "(free 3)"],
         [],
         ["free", "pills", "lunch", "2027"],
     ]

@@ -67,7 +67,7 @@ class Shape:
     prior: Annotated[Priors | None, Option(help="Start uniform over paths, or uniform at each choice.")] = None
 
     def keywords(self) -> dict[str, Any]:
-        """Those of `pkcore.graph` that were given."""
+        """The keywords of `pkcore.graph` that were given."""
         return given(vars(self) | {"inputs": names(self.inputs)})
 
 
@@ -88,7 +88,7 @@ class Learning:
     seed: Annotated[int | None, SEED] = None
 
     def keywords(self) -> dict[str, Any]:
-        """Those of `Model` that were given."""
+        """The keywords of `Model` that were given."""
         return given(vars(self))
 
 

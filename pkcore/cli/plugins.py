@@ -12,8 +12,9 @@ from typer import Argument, Option
 
 from pkcore import specs
 from pkcore.cli.command import with_plugins
+from pkcore.entries import KINDS, Entry
 from pkcore.errors import UsageError, suggestion
-from pkcore.registry import KINDS, Entry, clash, registry
+from pkcore.registry import clash, registry
 
 app = typer.Typer(help="List, write and check plugins.", no_args_is_help=True)
 

@@ -55,25 +55,14 @@ def stream(
     check_apart(output, *others)
     wire, settings, keeper, kept = reading.wire(), learning.keywords(), None, 0
     with ExitStack() as stack:
-        file = None
-        if state is not None:
-            from pkcore.state.file import StateFile
-
-            file = stack.enter_context(StateFile(state, write=True))
-        if file and not file.new:
-            from pkcore.state.recovery import recovered
-
-            model = recovered(file, graph, shape.keywords(), settings | options.given({"learner": learner}))
-            wire = continued(file, model, wire)
-        elif graph is None or learner is None:
-            raise UsageError("give --graph and --learner, or a --state that exists")
-        else:
-            model = Model(build.graph(graph, **shape.keywords()), learner, **settings)
+        file = stack.enter_context(state_file(state)) if state else None
+        model, wire = started(file, graph, learner, shape, settings, wire)
         spread.check_keyed(wire)
         source = Source(files or [], TrialStream(model, wire).layout(), wire.format)
         check_apart(output, *inputs_of(source))
         if file:
-            from pkcore.state.keeper import Durable, planned
+            from pkcore.state.keeper import Durable
+            from pkcore.state.runs import planned
 
             run = planned(file, model, source, wire, output, resume, abandon, settings)
             if run and run.finished:
@@ -91,11 +80,36 @@ def stream(
             stack.enter_context(keeper.keeping())
         skipped = pump(ends, trials, wire.skip, keeper)
     if not quiet:
-        print(*(f"{label:<17}{value}" for label, value in report(model, skipped)), sep="\n", file=sys.stderr)
+        print(*(f"{label:<17}{value}" for label, value in summary_lines(model, skipped)), sep="\n", file=sys.stderr)
+
+
+def state_file(path: Path) -> "StateFile":
+    from pkcore.state.file import StateFile  # a run without a state need not import SQLite
+
+    return StateFile(path, write=True)
+
+
+def started(
+    file: "StateFile | None",
+    graph: str | None,
+    learner: str | None,
+    shape: options.Shape,
+    settings: dict[str, Any],
+    wire: Wire,
+) -> tuple[Model, Wire]:
+    """The state's model if there is one, or else a new one."""
+    if file and not file.new:
+        from pkcore.state.recovery import recovered
+
+        model = recovered(file, graph, shape.keywords(), settings | options.given({"learner": learner}))
+        return model, continued(file, model, wire)
+    if graph is None or learner is None:
+        raise UsageError("give --graph and --learner, or a --state that exists")
+    return Model(build.graph(graph, **shape.keywords()), learner, **settings), wire
 
 
 def continued(file: "StateFile", model: Model, wire: Wire) -> Wire:
-    """With the state's --key and --sequence."""
+    """`wire` with the --key and --sequence that the state was made with."""
     stored: dict[str, Any] = options.given(file.facts().get("fields", {}))
     keys = model.engine.shelve().keys()
     for name, field in stored.items():
@@ -109,7 +123,7 @@ def continued(file: "StateFile", model: Model, wire: Wire) -> Wire:
     return wire
 
 
-def report(model: Model, skipped: int) -> Iterator[tuple[str, str]]:
+def summary_lines(model: Model, skipped: int) -> Iterator[tuple[str, str]]:
     summary = model.summary(regret=sum(1 for _ in model.engine.shelve().keys()) <= limits.SUMMED_KEYS)  # noqa: SIM118
     yield "trials", f"{summary.trials} ({summary.with_feedback} with feedback)"
     counts = {"keys": summary.keys, "pending": summary.pending, "expired": summary.expired, "skipped lines": skipped}

@@ -17,8 +17,9 @@ from pkcore import jit, specs
 from pkcore.conformance import families, files, learners, losses, registration, semirings
 from pkcore.conformance.findings import Inapplicable, Nonconforming, explained, require
 from pkcore.conformance.subjects import Subject, declared_examples, examples
+from pkcore.entries import Entry, Plugin, cause
 from pkcore.errors import UsageError, suggestion
-from pkcore.registry import Entry, Plugin, cause, load_file, registry
+from pkcore.registry import load_file, registry
 
 __all__ = ["Check", "Inapplicable", "Nonconforming", "checks"]
 

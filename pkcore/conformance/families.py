@@ -17,8 +17,9 @@ from pkcore.conformance.paths import inputs_along, network_of
 from pkcore.conformance.registration import extreme_parameters
 from pkcore.conformance.subjects import Subject
 from pkcore.digraphs.network import Network
+from pkcore.entries import OWN
 from pkcore.kernels.kernel import Kernel
-from pkcore.registry import OWN, registry
+from pkcore.registry import registry
 from pkcore.state.models import identity
 from pkcore.trees.expression import Expression
 

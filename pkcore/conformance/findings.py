@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from pkcore.entries import cause
 from pkcore.errors import PkError
-from pkcore.registry import cause, registry
+from pkcore.registry import registry
 
 TOLERANCE = 1e-9
 

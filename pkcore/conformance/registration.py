@@ -10,8 +10,9 @@ from typing import Any
 from pkcore import specs
 from pkcore.conformance.findings import Nonconforming, explained, require
 from pkcore.conformance.subjects import Subject, declared_examples
+from pkcore.entries import KINDS, Entry, Plugin
 from pkcore.errors import PkError, suggestion
-from pkcore.registry import KINDS, Entry, Plugin, clash, registry
+from pkcore.registry import clash, registry
 
 ARGUMENTS = {"graph": 0, "backend": 0, "loss": 1, "learner": 2}
 """How many of a factory's arguments pk gives it. A spec gives the others."""

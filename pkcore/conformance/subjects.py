@@ -9,8 +9,8 @@ from typing import Any
 
 from pkcore import build, specs
 from pkcore.conformance.cases import SMALL_GRAPHS, Case, cases_of, small_graphs
+from pkcore.entries import FILE_KINDS, Entry, Plugin
 from pkcore.errors import UsageError
-from pkcore.registry import FILE_KINDS, Entry, Plugin
 
 GUESSES = {int: "3", float: "1/8", Fraction: "1/8"}
 

@@ -1,1 +1,1 @@
-"""From what users give, in JSON or in Python, to checked batches of trials."""
+"""Turns what users give, in JSON or in Python, into checked batches of trials."""

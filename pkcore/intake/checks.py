@@ -1,4 +1,4 @@
-"""From users' trials to a `Batch`. Compiled code checks nothing, so every check of a trial is here."""
+"""Makes a `Batch` of users' trials. Compiled code checks nothing, so every check of a trial is here."""
 
 import math
 from collections.abc import Callable, Collection, Iterator, Mapping
@@ -85,7 +85,7 @@ class Intake:
         return self.columns({"loss": [losses]}, RowReader(self.S, self.inputs, "observed", sparse=True).read([losses]))
 
     def columns(self, given: Mapping[str, Any], rows: Rows | None = None) -> Batch:
-        """Each field that the learner reads has an item for every trial, which may be ABSENT."""
+        """A batch from a column for each field, in which a trial that lacks the field has ABSENT."""
         outcomes = given[self.feedback]
         if self.fields.outcome not in (None, "real") and isinstance(outcomes, list):
             with suppress(TypeError, ValueError):  # most labels and symbols fit a byte, and then need no closer look
@@ -155,6 +155,11 @@ class Intake:
             values = self.symbols("context", [symbol for row in rows for symbol in (0, *row)])
             lengths[1:][has] = [1 + len(row) for row in rows]
         return values, lengths.cumsum()
+
+
+def as_line(keywords: Mapping[str, Any]) -> dict[str, Any]:
+    """The fields of a trial that Python gave as keywords, where `for` must be spelt `for_`."""
+    return {"for" if name == "for_" else name: value for name, value in keywords.items()}
 
 
 def edge_inputs(graph: Graph) -> dict[str, str]:

@@ -9,7 +9,7 @@ from pkcore.errors import DataError
 
 
 def name_of(value: Any) -> bytes:
-    """Of a Python value, or of raw JSON."""
+    """The canonical JSON text of a Python value, or of raw JSON."""
     try:
         if isinstance(value, msgspec.Raw):
             text = bytes(value)

@@ -51,7 +51,7 @@ def is_one_key(key: Any) -> bool:
 
 
 def batches(intake: Intake, tables: Mapping[str, Any], rows: range) -> Iterator[tuple[int, Batch]]:
-    """Each with the number of its first row."""
+    """The tables as checked batches, each with the number of its first row."""
 
     def gathered(rows: range) -> Batch:
         absent = dict.fromkeys({*intake.reads} - {intake.fields.extra}, [ABSENT] * len(rows))

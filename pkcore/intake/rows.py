@@ -32,7 +32,7 @@ def ends(lengths: Any, count: int) -> Array:
 
 
 class RowReader:
-    """With `sparse`, a row may leave inputs out. With `missing`, which says what that means, so may an empty cell."""
+    """Reads one field. `sparse` lets a row leave inputs out; `missing` says what that means, and allows empty cells."""
 
     def __init__(self, S: Backend, inputs: Names, field: str, sparse: bool, missing: str | None = None) -> None:
         self.S, self.inputs, self.field, self.sparse, self.missing = S, inputs, field, sparse, missing
@@ -156,7 +156,7 @@ class RowReader:
             raise
 
     def dense(self, rows: Any, absent: int) -> Array:
-        """As a table, with 0 for an input that is left out, and `absent` throughout a row that is."""
+        """The rows as a full table, with 0 for a left-out input, and `absent` throughout a row that is ABSENT."""
         (x, x_ends, at, at_ends), width = self.read(rows), len(self.inputs)
         if not len(at) and len(x) == len(rows) * width:
             return x.reshape(len(rows), width)

@@ -1,4 +1,4 @@
-"""From the numbers that users give to checked scalars."""
+"""Converts the numbers that users give to a backend's scalars, and checks them."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -14,7 +14,7 @@ TAGGED_DOUBLE = np.dtype([("tag", "u1"), ("x", ">f8")])
 
 
 def scalars(S: Backend, values: Any) -> Array:
-    """One row of numbers, or of their texts."""
+    """A row of numbers, or of their texts, as an array of scalars."""
     if isinstance(values, np.ndarray) and values.dtype.kind in "mM":
         raise DataError("a time or a duration is not a number; give one, in the unit that is meant")
     if S.scalar_dtype is np.float64:

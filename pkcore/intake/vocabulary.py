@@ -8,12 +8,14 @@ from pkcore.errors import DataError, UsageError
 from pkcore.names import Names
 from pkcore.protocols import Array, Graph
 
+FREE = "(free {})"
+
 
 class Vocabulary(Names):
-    """An input that is still free is called #i."""
+    """An input that is still free is called "(free i)"."""
 
     def __init__(self, size: int) -> None:
-        self.words = [f"#{i}" for i in range(size)]
+        self.words = list(map(FREE.format, range(size)))
         super().__init__(self.words)
         self.places = {}
 
@@ -22,7 +24,7 @@ class Vocabulary(Names):
             if name not in self.places:
                 if len(self.places) == len(self):
                     raise DataError(f"{name!r} is a new name, but all {len(self):,} inputs are taken; use a larger n")
-                if name[:1] == "#" and name[1:].isdigit():
+                if name == FREE.format(name[6:-1]):
                     raise DataError(f"{name!r} is how an input without a name is written, so it cannot be a name")
                 self.words[len(self.places)] = name
                 self.places[name] = len(self.places)
@@ -32,7 +34,7 @@ class Vocabulary(Names):
         """Free the inputs that were taken last."""
         while len(self.places) > kept:
             _, i = self.places.popitem()
-            self.words[i] = f"#{i}"
+            self.words[i] = FREE.format(i)
 
 
 def opened(graph: Graph) -> Graph:

@@ -101,7 +101,7 @@ class Tiered:
 
 
 def run(function: Callable[..., Any], work: float, *args: Any) -> Any:
-    """One call, compiled if it is worth it."""
+    """Call `function` once, compiled if that is worth it. `work` is roughly how many products the call takes."""
     key, tiered = (function, signature(args)), Tiered(function)
     if key in warm and not tiered.never:  # for a small graph, deciding again would cost more than the call
         from pkcore.jit.machine import entry_point
@@ -112,7 +112,7 @@ def run(function: Callable[..., Any], work: float, *args: Any) -> Any:
 
 
 run_compiled = run
-"""Its name among the plugins' tools."""
+"""The name of `run` in the public API."""
 
 
 F = TypeVar("F", bound=Callable[..., Any])

@@ -21,7 +21,7 @@ HERE = Path(__file__).parent
 PYTHON_CALL = ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.c_void_p, ctypes.py_object)
 """numba's wrapper takes a closure, which it does not use, and the tuple of arguments."""
 libraries: list[Any] = []
-"""They own the code."""
+"""The loaded libraries, whose code is freed when they are."""
 
 
 class Code(msgspec.Struct):
@@ -33,7 +33,7 @@ class Code(msgspec.Struct):
 
 
 def helpers_spec() -> Any:
-    """Of the C functions that numba's code calls."""
+    """The module of the C functions that numba's code calls, found without importing numba."""
     numba: Any = find_spec("numba")
     return PathFinder.find_spec("numba._helperlib", numba.submodule_search_locations)
 
@@ -57,7 +57,7 @@ def places(fingerprint: bytes) -> list[Path]:
 
 
 def store(fingerprint: bytes, code: Code) -> None:
-    """In the first place that can be written to, if any. Other processes see the whole file or none."""
+    """Write to the first folder that allows it, if any does. Other processes see the whole file or none."""
     data = msgspec.msgpack.encode(code)
     for place in places(fingerprint):
         with suppress(OSError):

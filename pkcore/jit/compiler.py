@@ -67,7 +67,7 @@ def register_function(function: Callable[..., Any]) -> None:
 
 
 def compile_for(function: FunctionType, args: tuple[Any, ...]) -> tuple[Callable[..., Any], Code | None]:
-    """For arguments of exactly these types. With it comes its code, if another process could run that."""
+    """Compile for exactly these types of argument. Returns the function, and its code if other processes can run it."""
     functions = reached(function, args)
     for kind in classes(args):
         register_class(kind)

@@ -19,7 +19,8 @@ FEW = 100
 
 
 class Kernel:
-    """
+    """The path kernel of a graph, K(x, z) = Σ_P ∏_{e∈P} x_e·z_e.
+
     >>> Kernel("grid:rows=2,cols=2")([1, 2, 3, 4])
     11.0
     """
@@ -39,7 +40,7 @@ class Kernel:
         Kernel.__init__(self, state[0], backend=state[1], digits=state[2])
 
     def __call__(self, x: Any, z: Any = None) -> Any:
-        """Of two instances: arrays, or mappings in which a left-out input is 0. No `z` means all ones.
+        """K(x, z) of two instances: arrays, or mappings in which a left-out input is 0. No `z` means all ones.
 
         Of two tables it is their Gram matrix, so that it can be the `kernel` of scikit-learn's `SVC`.
         """
@@ -72,7 +73,7 @@ class Kernel:
         return self.matrix(z, x).T.copy() if len(z) < FEW < len(x) else self.matrix(x, z)
 
     def matrix(self, x: Array, z: Array) -> Array:
-        """Fastest with many rows in `z`."""
+        """The Gram matrix of two checked tables. It is fastest with many rows in `z`."""
         from pkcore.kernels.gram import threaded
 
         if isinstance(self.R, Wide) and not self.graph.cyclic and len(x) and len(z):

@@ -1,11 +1,12 @@
 """The answers to a run of trials, as columns."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from pkcore.errors import UsageError, suggestion
 from pkcore.learning.readouts import Columns, Paths
 from pkcore.learning.trials import Fields
 from pkcore.protocols import Array, Backend, Graph
@@ -13,10 +14,14 @@ from pkcore.protocols import Array, Backend, Graph
 BEFORE = ("prediction", "path", "simple_path", "loss")
 AFTER = ("weights", "marginals", "best", "top", "entropy")
 PATHS = ("path", "simple_path", "best")
+FEW_EDGES = 100
+"""Up to this size, an answer has the weights by default."""
 NUMBERS_AT_ONCE = 2**20
 
 
 class Wanted(NamedTuple):
+    """--emit, --every and --top."""
+
     fields: tuple[str, ...]
     every: int = 1
     top: int = 0
@@ -28,6 +33,25 @@ class Wanted(NamedTuple):
 
     def without(self, *fields: str) -> "Wanted":
         return self._replace(fields=tuple(field for field in self.fields if field not in fields))
+
+
+def chosen(graph: Graph, fields: Fields, members: int, emit: Collection[str] | None, top: bool) -> tuple[str, ...]:
+    """The fields in `emit`, if a learner with that many members has them; without `emit`, the default ones."""
+    offered = [field for field in BEFORE + AFTER if field != "prediction" or field in fields.answers]
+    if not members:
+        offered = [field for field in offered if field not in PATHS + AFTER]
+    if emit is None:
+        default = {*fields.answers, *["weights"] * (len(graph.edges) <= FEW_EDGES)}
+        if fields.routes and graph.revisits:
+            default = default - ({"path"} if graph.cyclic else set()) | {"simple_path"}
+        emit = [field for field in offered if field in default]
+    emit = tuple(dict.fromkeys([*emit, *["top"] * top]))
+    for field in emit:
+        if field not in offered:
+            raise UsageError(f"this learner has no {field!r} to emit; {suggestion(field, offered)}")
+    if "entropy" in emit and members > 1:
+        raise UsageError("a mix of learners is not in product form, and has no entropy; one with a rate has")
+    return emit
 
 
 def columns(S: Backend, graph: Graph, fields: Fields, wanted: Wanted, trials: int) -> Columns:
@@ -63,6 +87,8 @@ NO_PATHS = Paths(np.empty(0, np.uint32), np.empty(0, np.int64))
 
 
 class Answers(NamedTuple):
+    """The filled columns of the trials `t`, and what it takes to give them names."""
+
     S: Backend
     graph: Graph
     t: Array

@@ -7,16 +7,15 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pkcore import jit
-from pkcore.errors import DataError, Full, OutOfRange, UsageError, suggestion
+from pkcore.errors import DataError, Full, OutOfRange
 from pkcore.learning import keyed, loop
-from pkcore.learning.answers import AFTER, BEFORE, PATHS, Answers, Wanted, columns
+from pkcore.learning.answers import Answers, Wanted, chosen, columns
 from pkcore.learning.instance import Factory, Form, Instance
 from pkcore.learning.readouts import Columns, heaviest, read_after
 from pkcore.learning.roster import LARGE_STATE, Roster
 from pkcore.learning.trials import Batch
 from pkcore.protocols import Backend, Graph
 
-FEW_EDGES = 100
 MANY_TRIALS = 64
 SECONDS_AT_ONCE = 0.02
 NOT_FINITE = "the answer is not finite"
@@ -30,6 +29,8 @@ class Refusal(NamedTuple):
 
 
 class Engine(Roster):
+    """The learners of a model, and the calls of the loop that run them."""
+
     def __init__(self, graph: Graph, factory: Factory, S: Backend, seed: int, last: bool, tallied: bool) -> None:
         super().__init__(graph, factory, S, seed, last, tallied)
         self.pace = 0
@@ -41,41 +42,26 @@ class Engine(Roster):
 
     def chosen(self, emit: Collection[str] | None, every: int = 1, top: int | None = None) -> Wanted:
         """The fields of an answer: those asked for, or the default."""
-        offered = [field for field in BEFORE + AFTER if field != "prediction" or field in self.fields.answers]
-        if len(self.learner.members()) > 1:
-            offered.remove("entropy")
-        if not self.learner.members():
-            offered = [field for field in offered if field not in PATHS + AFTER]
-        if emit is None:
-            emit = [*self.fields.answers, *["weights"] * (len(self.graph.edges) <= FEW_EDGES)]
-            if self.fields.routes and self.graph.revisits:
-                emit = [field for field in emit if field != "path" or not self.graph.cyclic] + ["simple_path"]
-            emit = [field for field in offered if field in emit]
-        emit = [*emit, "top"] if top else emit
-        for field in emit:
-            if field == "entropy" and len(self.learner.members()) > 1:
-                raise UsageError("a mix of learners is not in product form, and has no entropy; one with a rate has")
-            if field not in offered:
-                raise UsageError(f"this learner has no {field!r} to emit; {suggestion(field, offered)}")
-        return Wanted(tuple(dict.fromkeys(emit)), every, top or 3)
+        fields = chosen(self.graph, self.fields, len(self.learner.members()), emit, bool(top))
+        return Wanted(fields, every, top or 3)
 
     def run(
         self, batch: Batch, wanted: Wanted, rows: range | None = None, keys: Sequence[bytes] | None = None
     ) -> Iterator[Answers | Refusal]:
         """Answers in order. Trials after a refused one are run only if the caller goes on."""
         rows = range(len(batch.feedback)) if rows is None else rows
-        narrow: tuple[int, Instance] | None = None
-        smooth = True
+        unwidened: dict[int, Instance] = {}  # the learner as it was, by the trial that made it leave the compiled range
+        faultless = True
         while rows:
             self.select(self.key if keys is None else keys[rows.start])
             now, fault, began = self.now, None, time.perf_counter()
             out = columns(now.S, now.graph, now.fields, wanted, self.at_once(len(rows), wanted, keys is None))
             try:
                 given = self.converted(batch)
-                if not (smooth and keys is not None and self.fill_keyed(out, given, rows.start, keys, wanted.reads)):
+                if not (keys and faultless and self.fill_keyed(out, given, rows.start, keys, wanted.reads)):
                     self.fill(out, given, rows.start, keys, wanted.reads)
             except (DataError, OutOfRange, Full) as error:
-                fault, smooth = error, False  # after each fault, the states would be gathered again
+                fault, faultless = error, False  # or all the keys' states would be gathered again after each fault
             if done := int(out.counts[loop.DONE]):
                 self.pace = int(done * SECONDS_AT_ONCE / (time.perf_counter() - began + 1e-6))
                 feedback, rows = batch.feedback[rows.start : rows.start + done], rows[done:]
@@ -84,16 +70,15 @@ class Engine(Roster):
             if isinstance(fault, Full):
                 self.now.grow()
             elif isinstance(fault, OutOfRange) and self.S.scalar_dtype is np.float64:
-                narrow = rows.start, self.now
+                unwidened = {rows.start: self.now}
                 self.widen()
             elif fault is not None:
-                if narrow and narrow[0] == rows.start:  # it was widened for this very trial
-                    self.now = narrow[1]
+                self.now = unwidened.get(rows.start, self.now)
                 yield Refusal(rows.start, fault if isinstance(fault, DataError) else DataError(NOT_FINITE))
                 rows = rows[1:]
 
     def at_once(self, count: int, wanted: Wanted, alone: bool) -> int:
-        """Few enough trials that their answers, and a signal, do not wait long."""
+        """How many trials to run in one call: few enough that their answers, and a signal, do not wait long."""
         if "top" in wanted.fields:  # which Python reads, between two calls
             count = min(count, wanted.every - self.t % wanted.every if alone else 1)
         return min(count, max(self.pace, 1 + (2**25 if self.S.scalar_dtype is np.float64 else 2**12) // self.cost))
@@ -103,7 +88,7 @@ class Engine(Roster):
         return self.now.graph.cost * self.now.fields.effort + 10
 
     def fill(self, out: Columns, batch: Batch, start: int, keys: Sequence[bytes] | None, reads: bool) -> None:
-        """One call of the loop for each run of trials with the same key."""
+        """Fill `out` with one call of the loop for each run of trials that have the same key."""
         wide, count, done = self.now.form.wide, len(out.loss), 0
         run, work = self.loops[wide, reads], count * self.cost
         while done < count:
@@ -118,7 +103,7 @@ class Engine(Roster):
             done, work = end, 0
 
     def fill_keyed(self, out: Columns, batch: Batch, start: int, keys: Sequence[bytes], reads: bool) -> bool:
-        """One call for many keys, if their states are small and the loop can be compiled."""
+        """Fill `out` with one call for all the keys. False if their states are large, or the loop is not compiled."""
         now, run, keys = self.now, self.keyed[reads], keys[start : start + len(out.loss)]
         if len(keys) < MANY_TRIALS or now.size > LARGE_STATE or now.form != Form() or run.never:
             return False
@@ -137,14 +122,14 @@ class Engine(Roster):
         return True
 
     def step(self, batch: Batch, wanted: Wanted) -> Answers:
-        """Of a single trial."""
+        """Run a batch of one trial, and raise if it is refused."""
         (answers,) = self.run(batch, wanted)
         if isinstance(answers, Refusal):
             raise answers.error
         return answers
 
     def read(self, wanted: Wanted) -> Answers:
-        """What can be read from the current weights."""
+        """Read fields from the current weights, without a trial."""
         now = self.now
         out = columns(now.S, now.graph, now.fields, wanted, 1)
         self.readers[now.form.wide](now.graph.cost, now.S, now.graph.plan, now.learner, now.reader, out, 0)

@@ -42,6 +42,7 @@ class Feedback:
         self.rooms: dict[Backend, Array] = {}
 
     def hold(self, name: bytes, batch: Batch, wanted: Wanted) -> Answers:
+        """Answer a trial, and keep its prediction under `name`. Past --pending, the oldest one expires."""
         engine = self.engine
         if engine.shelf.row(engine.key, name).data is not None:
             raise DataError(f"a prediction with the id {name.decode()} is already held")
@@ -55,6 +56,7 @@ class Feedback:
         return answers
 
     def settle(self, name: bytes, batch: Batch, observed: bool, wanted: Wanted) -> Answers:
+        """Learn from the feedback for the prediction that is held under `name`."""
         engine = self.engine
         if (data := engine.shelf.row(engine.key, name).data) is None:
             expired = ", or has expired; see --pending" if engine.now.totals.counts[EXPIRED] else ""
@@ -67,8 +69,8 @@ class Feedback:
         self.engine.shelf.write(Row(self.engine.key, name, 0, None))
         self.engine.now.totals.counts[PENDING] -= 1
 
-    def at_once(self, batch: Batch, observed: bool, wanted: Wanted) -> Answers:
-        """Both steps for one line."""
+    def both_steps(self, batch: Batch, observed: bool, wanted: Wanted) -> Answers:
+        """Predict and then learn, for a line that brings its feedback with it."""
         engine, t = self.engine, self.engine.t
         if not batch.feedback[0]:
             return self.give(batch, wanted, hold=False)[0]
@@ -82,6 +84,7 @@ class Feedback:
         return second._replace(out=second.out._replace(path=first.out.path, simple_path=first.out.simple_path))
 
     def give(self, batch: Batch, wanted: Wanted, hold: bool, sleeps: bool = True) -> tuple[Answers, Given]:
+        """The first step: answer without feedback, and keep what the second step will need."""
         engine, outcome = self.engine, self.engine.fields.outcome
         asleep = self.asleep(batch) if sleeps else batch.at[:0]
         question = batch._replace(feedback=np.zeros(1, bool))
@@ -106,6 +109,7 @@ class Feedback:
             return bytes(self.engine.now)
 
     def learn(self, given: Given, batch: Batch, observed: bool, wanted: Wanted, held: bool = True) -> Answers:
+        """The second step: update the weights as they are now, but report the loss of what was `given`."""
         engine, memo, said = self.engine, given.memo, batch.said
         if engine.fields.outcome:
             batch = with_values(batch, given.x, given.at)
@@ -153,7 +157,7 @@ class Feedback:
 
     @contextmanager
     def without(self, asleep: Array, state: bytes) -> Iterator[None]:
-        """That state, given that no path reads these inputs."""
+        """Run on a copy of `state` in which no path reads the inputs that are `asleep`."""
         engine = self.engine
         with engine.borrowed(state):
             try:
@@ -203,6 +207,7 @@ class Feedback:
 
 
 def block(S: Backend, G: Plan, W: Weights, at: Any) -> None:
+    """Give these inputs the factor 0."""
     factors = G.room(W, at, len(at))
     for j in range(len(at)):
         factors.b[j] = S.zero

@@ -6,7 +6,7 @@ from pkcore.protocols import Array
 
 
 def doubled(array: Array) -> Array:
-    """With twice the rows; the new ones are zero."""
+    """A copy with twice the rows; the new ones are zero."""
     larger = np.zeros((2 * len(array), *array.shape[1:]), array.dtype)
     larger[: len(array)] = array
     return larger

@@ -81,7 +81,7 @@ class Instance:
         return LENGTH.pack(len(data)) + data
 
     def restore(self, state: bytes) -> None:
-        """From the bytes of an instance of the same form."""
+        """Overwrite the arrays with the bytes of an instance of the same form."""
         data, start = memoryview(state), HEADER.size
         if self.last is not None:
             self.last.known[0] = False

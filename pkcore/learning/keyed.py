@@ -25,9 +25,9 @@ class States(NamedTuple):
     table: Array
     """A state in each row."""
     seeds: Array
-    """For those that have had no trial."""
+    """The seed of each key that has had no trial yet."""
     rows: Array
-    """Each trial's."""
+    """For each trial, its key's row of `table`."""
 
 
 def run_keyed(

@@ -38,7 +38,7 @@ def filled(last: Last | None, trial: Trial) -> Trial:
 
 
 def note(last: Last | None, trial: Trial) -> None:
-    """Of a trial that was filled, and then accepted."""
+    """Remember the values of a filled trial, once it is accepted."""
     if last is not None:
         last.known[0] |= len(trial.x) > 0
         for i in range(len(trial.x)):

@@ -33,7 +33,7 @@ class Mix(NamedTuple):
     losses: Array
     predictions: Array
     unread: Array
-    """For the meta learner's prediction."""
+    """Room for the meta learner's prediction, which is not used."""
 
     def attempt(self, S: Backend, G: Plan, trial: Trial, prediction: Array) -> Scalar:
         for k in range(1 if estimates(trial) else len(self.learners)):
@@ -75,12 +75,12 @@ class Mix(NamedTuple):
 
 
 def estimates(trial: Trial) -> bool:
-    """Of a semi-bandit. They are too noisy for a learner that did not draw the path, so the first goes on alone."""
+    """Whether the losses are a semi-bandit's estimates, too noisy for all but the learner that drew the path."""
     return bool(trial.memo.marks[ESTIMATES])
 
 
 def any_loss(self: Mix) -> bool:
-    """If there is none, as in most trials of a vote, the meta learner is spared the trial."""
+    """Whether any learner has a loss. In most trials of a vote none has, and the meta learner is skipped."""
     found = False
     for loss in self.losses:
         found |= bool(loss)

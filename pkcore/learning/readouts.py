@@ -129,7 +129,7 @@ def masses(S: Backend, G: Plan, learner: PathLearner, out: Array) -> None:
 
 
 def weights(S: Backend, G: Plan, learner: PathLearner, reader: Reader, out: Array) -> None:
-    """By name."""
+    """The pushed weights, in the order of the edges' names. A mix gives each edge's share of its vertex's flow."""
     members, flow, labels = learner.members(), reader.flow, reader.labels
     if len(members) == 1:
         G.pushed(S, members[0], flow)

@@ -59,7 +59,7 @@ class Roster:
         return Instance(self.given, self.factory, S, form, *self.extras)
 
     def instance(self, state: bytes | Instance) -> Instance:
-        """With this state. Give it back to `idle` when it is no longer needed."""
+        """An instance that has this state. Put it in `idle` when it is no longer needed."""
         if isinstance(state, Instance):
             return state
         form = form_of(state)
@@ -102,13 +102,13 @@ class Roster:
         return self.shelf
 
     def restock(self, rows: Iterable[Row]) -> None:
-        """With states and held predictions from elsewhere."""
+        """Take over states and held predictions from a file or another process."""
         for row in rows:
             self.shelf.write(row)
         self.reload()
 
     def reload(self) -> None:
-        """After the shelf was written to from outside."""
+        """Read the current key's state again, after the shelf was written to from outside."""
         self.idle[self.now.form] = self.now
         self.take(self.key)
 

@@ -1,4 +1,4 @@
-"""Takes checked trials in order, and sends each its way: a duplicate nowhere, most to the engine in runs."""
+"""Takes checked trials in order, and decides how each is run."""
 
 from bisect import bisect_right
 from collections.abc import Callable, Iterator, Sequence
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 
 class Late(NamedTuple):
-    """What sets a single trial apart."""
+    """A trial in two steps: the id that it holds or settles, and whether it has the losses of its path only."""
 
     holds: bytes | None
     settles: bytes | None
@@ -29,7 +29,7 @@ class Trials(NamedTuple):
     batch: Batch
     keys: Sequence[bytes] | None = None
     numbers: Sequence[Any] | None = None
-    """Of --sequence."""
+    """Each trial's --sequence number."""
     late: Late | None = None
 
 
@@ -48,10 +48,12 @@ class Observer(Protocol):
 
 
 class Sequencer:
+    """Drops duplicates, sends trials of two steps through `Feedback`, and gives the rest to the engine in runs."""
+
     def __init__(self, engine: Engine, missing: str | None, semi_bandit: bool, pending: int) -> None:
         self.engine, self.missing, self.semi_bandit, self.pending = engine, missing, semi_bandit, pending
         self.number: Any = None
-        """The last that was learned."""
+        """The --sequence number of the last trial that was learned."""
         self.observe: Callable[[Trials], Observer] | None = None
         if semi_bandit and (engine.fields.values != "loss" or missing not in (None, "neutral")):
             raise UsageError("--semi-bandit needs a learner that reads loss, and a loss for every input")
@@ -93,7 +95,7 @@ class Sequencer:
         return self.number is not None and number <= self.number
 
     def apart(self, trials: Trials) -> Any:
-        """Which trials take more than one step."""
+        """Which trials must run apart from the others, because they take more than one step."""
         batch = trials.batch
         if self.missing == "unavailable" and not trials.late:
             return np.diff(batch.x_ends) < len(self.engine.given.inputs)
@@ -108,7 +110,7 @@ class Sequencer:
             elif settles is not None:
                 answers = self.feedback.settle(settles, batch, observed, wanted)
             else:
-                answers = self.feedback.at_once(batch, observed, wanted)
+                answers = self.feedback.both_steps(batch, observed, wanted)
         except DataError as error:
             return Refusal(row, error)
         return answers

@@ -20,7 +20,7 @@ class Row(NamedTuple):
     slot: bytes
     """`LEARNER`, or the id of a held prediction."""
     t: int
-    """When that was given."""
+    """The trial that gave the prediction; 0 for a learner."""
     data: bytes | None
     """None if the row is gone."""
 

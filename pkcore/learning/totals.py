@@ -49,11 +49,11 @@ class Summary(NamedTuple):
     with_feedback: int
     loss: Scalar
     best_loss: Scalar | None
-    """Of the best fixed path in hindsight. None if there is none: a cycle gains, or losses are no sums over edges."""
+    """The loss of the best fixed path. None if there is none: a cycle gains, or losses are no sums over edges."""
     pending: int = 0
     expired: int = 0
     keys: int = 0
-    """If there are any, the other fields are sums over them."""
+    """The number of keys. If there are any, the other fields are sums over them."""
 
     @property
     def regret(self) -> Scalar | None:

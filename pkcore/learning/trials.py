@@ -93,7 +93,7 @@ def row_of(batch: Batch, i: int) -> Batch:
 
 
 def with_values(batch: Batch, x: Array, at: Array) -> Batch:
-    """Of a single trial."""
+    """A batch of one trial, with other values."""
     return batch._replace(x=x, x_ends=np.array([0, len(x)]), at=at, at_ends=np.array([0, len(at)]))
 
 

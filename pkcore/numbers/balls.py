@@ -47,14 +47,14 @@ def known(q: Any, kind: Any) -> Any:
 
 
 def exact_value(x: Any) -> Any:
-    """As a fraction, or None."""
+    """The value of `x` as a fraction, or None if it is not known exactly."""
     if isinstance(x, Known):
         return x.q
     return x.fmpq() if x.is_exact() and x.is_finite() and abs(x.man_exp()[1]) < 2**16 else None
 
 
 def larger(a: Any, b: Any) -> Any:
-    """Where they overlap, an enclosure of whichever it is."""
+    """max(a, b); where they overlap, an enclosure of whichever it is."""
     a, b = ball(a), ball(b)
     if isinstance(a, Known) and isinstance(b, Known):
         return b if b.q > a.q else a
@@ -116,7 +116,7 @@ def quotient(a: Any, b: Any) -> Any:
 
 
 class Ball(arb):  # type: ignore[misc]
-    """It is true unless it is exactly zero, which makes `if x:` a sound way to skip work."""
+    """An enclosure. It is truthy unless it is exactly zero, which makes `if x:` a sound way to skip work."""
 
     __slots__ = ()
 
@@ -195,6 +195,6 @@ class Known(Ball):
 
 
 class Literal(Known):
-    """As the user wrote it."""
+    """A fraction that the user wrote, and that no arithmetic has touched."""
 
     __slots__ = ()

@@ -38,7 +38,7 @@ class BareSemiring:
             raise DataError("a number is too large for a double") from None
 
     def written(self, elements: Array) -> list[Any]:
-        """As JSON values, of which infinity is none."""
+        """The elements as JSON values. JSON has no infinity, so that becomes text."""
         return list(map(as_json, elements))
 
     # The rest is how a kernel treats any backend: here, nothing needs converting and no sum diverges.

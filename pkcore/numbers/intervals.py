@@ -30,7 +30,7 @@ HASHED = {str, int, float, np.float64}
 
 
 def combined(operation: Callable[[Any, Any], Any], bare: Callable[[Any, Any], Any], a: Weight, b: Weight) -> Weight:
-    """Of two weights that are not both bare."""
+    """The operation on two weights that are not both bare. Fractions stay exact while they are short."""
     if isinstance(a, Known) and isinstance(b, Known):
         return c if isinstance(c := operation(a, b), Known) else arb(c)
     return bare(a, b)
@@ -54,7 +54,7 @@ class Intervals:
 
     @contextmanager
     def scope(self) -> Iterator[None]:
-        """Outside this, results still enclose the truth, but only to flint's own precision."""
+        """Set flint's precision. Outside this, results still enclose the truth, but are wider."""
         with PRECISION:
             before, ctx.prec = ctx.prec, self.bits
             try:
@@ -152,7 +152,7 @@ class Intervals:
             return [self.ends(ball(x)) for x in scalars]
 
     def ends(self, x: Scalar) -> list[str]:
-        """As decimals, rounded outward."""
+        """The ends of the enclosure as decimals, rounded outward."""
         if isinstance(x, Known):
             return [str(way.divide(Decimal(str(x.q.p)), Decimal(str(x.q.q)))).lower() for way in self.outward]
         if not x.is_finite():
@@ -187,7 +187,7 @@ class Intervals:
 
 
 class Central(Intervals):
-    """For picking the heaviest path, where either side of a tie will do."""
+    """Intervals ordered by their midpoints, to pick the heaviest path, where either side of a tie will do."""
 
     def less(self, a: Weight, b: Weight) -> bool:
         return bool(arb(a).mid() < arb(b).mid())

@@ -32,7 +32,7 @@ def rational(literal: object) -> Fraction:
 
 
 def quotient(literal: object) -> tuple[int, int]:
-    """The same as two integers, which may share a factor. That is quicker for a short, plain decimal."""
+    """`rational` as two integers, which may share a factor. That is quicker for a short, plain decimal."""
     if type(literal) is int:
         return literal, 1
     if isinstance(literal, float):  # its text is known to be well formed

@@ -84,7 +84,7 @@ class Logs(Doubles):
 
 
 class SignedLogs(Logs):
-    """For kernels, which keep no running sums: the second double is the sign."""
+    """Logarithms with a sign, for kernels. They keep no running sums, so the second double can be the sign."""
 
     zero, one = complex(-math.inf, 1), complex(0, 1)
 

@@ -37,7 +37,7 @@ class Shortest(Neutrals):
 
 
 class EnclosedShortest(Shortest):
-    """Over intervals, which cannot tell a tie from a close call, and need not: the hull encloses the minimum."""
+    """`Shortest` over intervals. They need not tell a tie from a close call: the hull encloses the minimum."""
 
     def plus(self, a: Scalar, b: Scalar) -> Scalar:
         from pkcore.numbers.balls import larger

@@ -34,7 +34,7 @@ def normal(m: float, k: float) -> complex:
 
 
 def mantissa(a: complex, k: float) -> float:
-    """Of `a` for a k that is at least its own. From two steps down, any sum rounds it away."""
+    """The m of `a`, for a k that is at least its own. From two steps down, any sum rounds it away."""
     return a.real * (1.0 if a.imag == k else 1 / STEP if a.imag + 1 == k else 2.0**-640)
 
 

@@ -1,4 +1,4 @@
-"""From a state's last snapshot to all that was answered: by its journal, or by reading its run's files again."""
+"""Brings a state from its last snapshot up to all that was answered: by its journal, or by rereading its files."""
 
 import hashlib
 import os
@@ -19,7 +19,7 @@ from pkcore.stream.wire import Wire
 
 
 class Run(msgspec.Struct):
-    """Over files. A state holds one only while it is unfinished."""
+    """A run over input files. A state holds one only while it is unfinished."""
 
     paths: list[bytes]
     hashes: list[str]
@@ -29,7 +29,7 @@ class Run(msgspec.Struct):
     """Where the snapshot stands."""
     size: int = 0
     crc: int = 0
-    """Of the answers up to there."""
+    """The size and checksum of the answers up to there."""
     answered: Position = START
     learned: Position = START
     """Answers up to here may have been written, and up to `answered` they have."""
@@ -84,7 +84,7 @@ def replay_journal(file: StateFile, model: Model) -> None:
 
 
 def replay_run(run: Run, model: Model) -> bool:
-    """False if its files are no longer what they were."""
+    """Learn again what the run learned after the snapshot. False if its files have changed since."""
     if run.saved < run.learned:
         if not all(path.is_file() for path in run.files) or hashes(run.files) != run.hashes:
             return False
@@ -95,7 +95,7 @@ def replay_run(run: Run, model: Model) -> bool:
 
 
 def recovered(file: StateFile, graph: Any, shape: Mapping[str, Any], settings: Mapping[str, Any]) -> Model:
-    """With the journal learned, under the stored settings. Those that may change are left for `Model.adjust`."""
+    """The stored model with its journal learned. Settings that may change are left for `Model.adjust`."""
     model = models.opened(file, graph, shape, {k: v for k, v in settings.items() if k not in models.MAY_CHANGE})
     model.engine.shelf.changes()
     replay_journal(file, model)

@@ -19,7 +19,7 @@ class Lines(NamedTuple):
     numbers: Sequence[int]
     file: int = 0
     fault: DataError | None = None
-    """Of a single line, without a text, that a reader could make no trial of."""
+    """Why a reader could make no trial of a line. That line is then the only one, and has no text."""
 
     def after(self, line: int) -> "Lines":
         start = bisect_right(self.numbers, line)

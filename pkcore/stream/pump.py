@@ -21,7 +21,7 @@ class Channels(NamedTuple):
 
 
 class Stream(Protocol):
-    """Its answers are encoded ones and, for each bad line, its number and fault; all in the input's order."""
+    """Turns lines into pieces, in the input's order: encoded answers, or a bad line's number and fault."""
 
     in_step: bool
     """Whether lines must not be prepared before those ahead of them are answered."""
@@ -37,7 +37,7 @@ class BadLine(DataError):
 
 
 class Keeper:
-    """Sees lines come and answers go. This one keeps nothing."""
+    """Is told of lines as they come and answers as they go, to keep a state. This base class keeps nothing."""
 
     start = START
     stopping = False

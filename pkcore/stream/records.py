@@ -53,7 +53,7 @@ class Records:
         self.literals = msgspec.json.Decoder(float_hook=str)
 
     def decoder_without(self, absent: tuple[str, ...]) -> Callable[[bytes], Any]:
-        """It refuses those fields, and its records say so."""
+        """A decoder that refuses these fields. Its records list them as `absent`."""
         kinds = self.kinds | dict.fromkeys(absent, UnsetType)
         fields = [(name, kind, msgspec.field(default=UNSET, name=self.written[name])) for name, kind in kinds.items()]
         record = msgspec.defstruct("Record", fields, gc=False, namespace={"absent": absent})

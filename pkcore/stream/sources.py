@@ -86,7 +86,7 @@ class Source:
 
 
 def reader_for(path: Path, format: str | None) -> Callable[..., Any] | None:
-    """None for JSON lines."""
+    """The reader that a plugin has for this file or format; None for JSON lines."""
     name = f".{format.lstrip('.')}".lower() if format else path.name.lower().removesuffix(".gz")
     if name == "-" or name.endswith(JSON):
         return None

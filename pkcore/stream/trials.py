@@ -80,7 +80,7 @@ class TrialStream:
                 yield from pieces(run, lambda rows: self.checked(own, records, rows), start + offset + run.start)  # noqa: B023
 
     def runs(self, records: list[Any]) -> list[range]:
-        """Of trials that can share a batch: those with x, those with on, and each late one alone."""
+        """The runs of trials that can share a batch: those with x, those with on, and each late one alone."""
         lates = (each(field, records) for field in self.intake.lates if field not in records[0].absent)
         on = each("on", records) if "on" in self.intake.reads else []
         if all(marks.count(UNSET) == len(records) for marks in lates) and (all(on) or not any(on)):
@@ -172,7 +172,7 @@ def struct_of(names: Sequence[str]) -> Any:
 
 
 def record_of(names: Sequence[str]) -> Any:
-    """That class for users' names; None if they are many, or hold what it cannot escape."""
+    """`struct_of` for users' names; None if they are many, or hold what it cannot escape."""
     unfit = len(names) > 1000 or any(re.search(r'["\\\x00-\x1f]', name) for name in names)
     return None if unfit else struct_of(names)
 

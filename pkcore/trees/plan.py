@@ -227,7 +227,7 @@ class TreePlan(NamedTuple):
         return traverse(S, self, W, side(W, False), stream, out)
 
     def erase(self, W: TreeWeights, path: Array, out: Array) -> int:
-        """Each turn of a star is a loop."""
+        """Drop the turns of every star, which are loops, and the loops within components."""
         length = start = 0
         while start < len(path):
             v, end = path[start], start + 1

@@ -51,7 +51,7 @@ def rooted_tree(network: Network) -> Expression | None:
 
 
 def series_parallel(graph: Digraph) -> Expression:
-    """With the graph's prior on its leaves."""
+    """The expression of a series-parallel graph, with the graph's prior on its leaves."""
     if graph.cyclic:
         raise DataError("the graph is not series-parallel, because it has cycles")
     network, size = graph.network(), len(graph.plan.place)

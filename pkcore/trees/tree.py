@@ -56,19 +56,8 @@ class Tree:
         leaves_first, order = grouped(reads[reads < n], n)
         helper, looped = self.origin == self.origin[owner], np.zeros(size, bool)
         helper[0] = False
-        self.plan = TreePlan(
-            kind,
-            value,
-            first,
-            parent,
-            owner,
-            helper,
-            looped,
-            reads,
-            leaves_first,
-            readers[reads < n][order],
-            components,
-        )
+        read = readers[reads < n][order]
+        self.plan = TreePlan(kind, value, first, parent, owner, helper, looped, reads, leaves_first, read, components)
         self.cost = size + (self.inner.cost if self.inner else 0)
 
         lengths = np.array([len(graph.plan.place) for graph in digraphs], float)

@@ -14,6 +14,7 @@ their `findings`. Each check replays the job by itself:
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
+from pkcore.intake.checks import as_line
 from pkcore.learning.instance import Factory
 from pkcore.model import Model
 from pkcore.verification.findings import Verdict
@@ -42,4 +43,4 @@ def verify(
 
 def numbered(trials: Iterable[Mapping[str, Any]]) -> Iterator[Line]:
     for row, trial in enumerate(trials):
-        yield Line(f"row {row}", {"for" if name == "for_" else name: value for name, value in trial.items()})
+        yield Line(f"row {row}", as_line(trial))

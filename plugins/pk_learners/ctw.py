@@ -41,10 +41,10 @@ class CTW(NamedTuple):
     """μ/(1 − μ), as a weight: μ itself would stall next to 1, and underflow."""
     rows: Array
     history: Array
-    """Most recent first."""
+    """The last symbols, most recent first."""
     context: Array
     nodes: Array
-    """Of the context, from the root down."""
+    """The context's nodes, from the root down."""
     way: Array
     """For each depth: μ, 1 − μ, and that node's probability of y."""
 
@@ -107,7 +107,7 @@ class CTW(NamedTuple):
 
 
 def add_nodes(S: Backend, tree: CTW) -> None:
-    """For the part of the context that occurs for the first time."""
+    """Give nodes to the part of the context that occurs for the first time."""
     for d in range(1, len(tree.nodes)):
         if tree.nodes[d] == UNSEEN:
             c = int(tree.context[d - 1])

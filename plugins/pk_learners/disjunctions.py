@@ -40,7 +40,7 @@ class Disjunction(NamedTuple):
     alpha: Weight
     threshold: Scalar
     scale: Scalar
-    """From the graph's expectation, or for plain Winnow its products of factors, to Σ w_i·x_i."""
+    """The factor that turns the graph's expectation, or plain Winnow's products of factors, into Σ w_i·x_i."""
     normalized: bool
     conjunction: bool
     literals: Array

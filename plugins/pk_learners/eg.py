@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 import pkcore
-from pk_learners.tuned import Temper, Tuned, referee, stage, tuned
+from pk_learners.tuned import Tuned, Tuning, meta_learner, stage, tuned
 from pkcore import (
     Array,
     Backend,
@@ -109,6 +109,6 @@ def eg(
     if graph.cyclic:
         raise UsageError("on cycles, the factors of an eg that tunes itself would diverge; use --max-hops, or an eta")
     kinds = [(d, False) for d in ON_GRADIENTS] + [(d, True) for d in DIRECT if reads_one_input(graph)]
-    hedges = tuned(graph, S, [Temper(d) for d, _ in kinds])
+    hedges = tuned(graph, S, [Tuning(d) for d, _ in kinds])
     learners = [TunedEG(hedge, scoring, direct) for hedge, (_, direct) in zip(hedges, kinds, strict=True)]
-    return mix(S, learners, referee, scoring), fields._replace(effort=2 * len(learners))
+    return mix(S, learners, meta_learner, scoring), fields._replace(effort=2 * len(learners))

@@ -4,7 +4,7 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from pk_learners.tracking import discounted, fixed_share
-from pk_learners.tuned import Temper, referee, tuned
+from pk_learners.tuned import Tuning, meta_learner, tuned
 from pkcore import (
     Backend,
     Fields,
@@ -21,8 +21,8 @@ from pkcore import (
 )
 
 FIELDS = Fields("loss", ("path", "loss"), routes=True)
-MEMBERS = [Temper(), Temper("0.95"), *(Temper(d, bold=True) for d in ("1", "0.9", "0.5")), Temper("0.99", True, 500)]
-"""Of the default mix. The first has the guarantee. The last follows the last trial, and the past breaks near ties."""
+MEMBERS = [Tuning(), Tuning("0.95"), *(Tuning(d, bold=True) for d in ("1", "0.9", "0.5")), Tuning("0.99", True, 500)]
+"""The default mix. The first has the guarantee. The last follows the last trial, and the past breaks near ties."""
 LEAST_SHARE = Fraction(1, 10**6)
 
 
@@ -81,8 +81,8 @@ def hedge(
                 "hedge's share needs an eta or a beta; with none of the three, it follows change by itself"
             )
         if discount is not None:
-            return tuned(graph, S, [Temper(discount)])[0], FIELDS._replace(effort=2)
-        return mix(S, tuned(graph, S, MEMBERS), referee), FIELDS._replace(effort=10)
+            return tuned(graph, S, [Tuning(discount)])[0], FIELDS._replace(effort=2)
+        return mix(S, tuned(graph, S, MEMBERS), meta_learner), FIELDS._replace(effort=10)
     update, fields = fixed_rate(graph, S, eta, beta, depth), FIELDS._replace(regret=eta != 0)
     if discount is not None:
         return discounted(graph, S, update, discount), fields

@@ -84,7 +84,7 @@ class FixedShare(NamedTuple):
     """α/(1 − α)."""
     copies: tuple[Weights, ...]
     mass: Array
-    """Of each copy, and then of all. They are not normalised, which would widen an enclosure in every trial."""
+    """The weight of each copy, and then their sum. Normalising them would widen an enclosure in every trial."""
     t: Array
     next_mass: Array
 
@@ -132,7 +132,7 @@ def restarting(t: int, copies: int) -> int:
 
 
 def fixed_share(graph: Graph, S: Backend, update: LossUpdate, alpha: Fraction) -> FixedShare:
-    """With enough copies that the longest-lived of those that restart last 2/α trials, or more."""
+    """Fixed share, with enough copies that the longest-lived of those that restart last 2/α trials or more."""
     copies = tuple(graph.start(S) for _ in range(3 + (math.ceil(1 / alpha) - 1).bit_length()))
     mass = np.full(len(copies) + 1, S.zero, S.dtype)
     mass[0] = mass[-1] = S.one

@@ -35,13 +35,13 @@ from pkcore import (
 )
 
 RUNGS = 8
-"""For each factor of e."""
+"""The rungs of the ladder for each factor of e."""
 OF_EXPECTED, OF_LARGEST = 2**12, 2**30
 """Δ is at least the expected loss over the first, and the largest loss of an input over the second."""
 DELTA, D, UNIT = range(3)
 
 
-class Temper(NamedTuple):
+class Tuning(NamedTuple):
     discount: str | Fraction = "1"
     bold: bool = False
     """Whether it counts its floor as each trial's gap. Then nearly all weight is on the leaders."""
@@ -62,7 +62,7 @@ class Tuned(NamedTuple):
     rate: Array
     """Δ, D and the ladder's unit, which is the first loss that is not 0. Until then all three are 0."""
     lost: Tally
-    """Not discounted. Empty unless it is steady, or may be asked for the regret."""
+    """Each input's total loss, not discounted. Empty unless it is steady, or may be asked for the regret."""
     losses: Array
     last: Array
     next_L: Array
@@ -129,11 +129,11 @@ def prior_entropy(S: Backend, G: Plan, W: Weights, flows: Array) -> Scalar:
     return G.entropy(S, W, flows)
 
 
-def tuned(graph: Graph, S: Backend, tempers: Sequence[Temper]) -> list[Tuned]:
-    """One for each temper. The first knows the regret."""
+def tuned(graph: Graph, S: Backend, tunings: Sequence[Tuning]) -> list[Tuned]:
+    """A learner for each tuning. Only the first can be asked for the regret."""
     if not S.tolerance:
         raise UsageError("a rate that tunes itself is irrational; use --backend mp, or give a rate")
-    n, weights = len(graph.inputs), [graph.start(S) for _ in tempers]
+    n, weights = len(graph.inputs), [graph.start(S) for _ in tunings]
 
     def zeros(size: int) -> Array:
         return np.full(size, S.number(0), S.scalar_dtype)
@@ -145,24 +145,24 @@ def tuned(graph: Graph, S: Backend, tempers: Sequence[Temper]) -> list[Tuned]:
     H, losses = S.larger(H, S.ln(S.weight(S.number(2)))), zeros(n)
     return [
         Tuned(
-            H,
-            S.number(discount),
-            Fraction(discount) == 1,
-            bold,
-            optimism,
-            W,
-            zeros(n),
-            zeros(3),
-            tally(S, n if Fraction(discount) == 1 or k == 0 else 0),
-            losses,
-            zeros(n),
-            zeros(n),
-            zeros(3),
+            H=H,
+            discount=S.number(discount),
+            steady=Fraction(discount) == 1,
+            bold=bold,
+            optimism=optimism,
+            W=W,
+            L=zeros(n),
+            rate=zeros(3),
+            lost=tally(S, n if Fraction(discount) == 1 or k == 0 else 0),
+            losses=losses,
+            last=zeros(n),
+            next_L=zeros(n),
+            next_rate=zeros(3),
         )
-        for k, (W, (discount, bold, optimism)) in enumerate(zip(weights, tempers, strict=True))
+        for k, (W, (discount, bold, optimism)) in enumerate(zip(weights, tunings, strict=True))
     ]
 
 
-def referee(graph: Graph, S: Backend) -> tuple[Tuned, Fields]:
+def meta_learner(graph: Graph, S: Backend) -> tuple[Tuned, Fields]:
     """The meta learner of a mix. It forgets nothing, so that the mix keeps the bound of each of its learners."""
-    return tuned(graph, S, [Temper()])[0], Fields("loss", ())
+    return tuned(graph, S, [Tuning()])[0], Fields("loss", ())
