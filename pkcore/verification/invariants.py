@@ -127,7 +127,7 @@ class Probe:
         G, w, m, zero = self.graph.plan, self.w, self.m, self.S.number(0)
         if self.graph.starred:
             self.flow(self.graph.cost, self.S, G, W, m)
-        priors = w.copy()
+        priors: Array = w.copy()
         priors[: len(G.kind)][(G.kind != LEAF) & (G.kind != COMPONENT)] = self.S.number(1)
         for v in np.flatnonzero((G.kind == POWER) | (G.kind == STAR)).tolist():
             child = G.first[v]
@@ -158,7 +158,7 @@ def random_point(S: Backend, graph: Any) -> Array:
     scale = 128 * (1 if graph.cyclic else 1 + graph.longest // 100)
     with jit.scope(S):
         values = np.array([S.weight(S.number(Fraction(scale - k, scale))) for k in range(64)], S.dtype)
-    return values.take(np.random.default_rng(0).integers(64, size=len(graph.inputs)))
+    return values[np.random.default_rng(0).integers(64, size=len(graph.inputs))]
 
 
 def outflows(graph: Digraph, w: Array) -> Array:
