@@ -321,6 +321,11 @@ def test_a_chaotic_run_fails_though_each_step_is_right():
     assert digits.status == "failed" and "each step is right" in digits.detail
 
 
+def test_a_replay_that_is_itself_in_doubt_fails_nothing():
+    verdict = verify("experts:n=3", "eg:eta=40", noisy(300), checks=["digits"], backend="mp", digits=20, max_digits=24)
+    assert verdict["digits"].status == "undecided" and "half the precision" in verdict["digits"].detail
+
+
 class Sloppy(NamedTuple):
     """An EG whose 150th prediction in doubles is off."""
 
