@@ -13,7 +13,7 @@ import pytest
 
 from oracle import close, mp
 from pkcore import jit
-from pkcore.stream import lines
+from pkcore.stream import flat, lines
 
 HEDGE = "stream -g experts:n=2 -l hedge:beta=1/2,depth=1"
 EVERYTHING = "--emit loss,path,simple_path,weights,marginals,best,entropy"
@@ -268,3 +268,47 @@ def test_any_name_is_written_as_it_is(pk, tmp_path, name):
     (tmp_path / "g.json").write_text(json.dumps({"edges": [{"from": "s", "to": "t", "name": name}]}))
     answers = pk("stream -g g.json -l bayes --emit weights,marginals", [{"factor": [1]}] * 3).answers
     assert answers[-1] == {"t": 3, "weights": {name: 1}, "marginals": {name: 1}}
+
+
+ODD_LINES = [
+    '{"F":[1,1,1]Y}',
+    ' {"F":[1,0,1]Y}\r',
+    '{"F":[1,1,1],"F":[0,0,1]Y}',
+    '{"F":[1,1,1]Y},{"F":[1,1,1]Y}',
+    '{"F":[1,1,1]Y},{"F":[1\n1,1]Y}',
+    '{"F":[[1],1,1]Y}',
+    '{"F":[1,1]Y}',
+    '{"F":[]Y}',
+    '{"F":[1,"1/2",1]Y}',
+    '{"F":[1,1e-400,0.5]Y}',
+    '{"F":[1,-1,9]Y}',
+    '{"F":[1,true,1]Y}',
+    '{"F":[1,1,1]Y,"id":7}',
+    '{"F":[1,1,1],"Y":1}',
+    '{"F":[1,1,1],"y":null}',
+    '{"F":[1,1,1],"y":true}',
+    '{"F":[1,1,1],"y":{}}',
+    '{"F":[1,1,1],"y":"1"}',
+    '{"F":"["Y}',
+    "[1,1,1]",
+]
+
+
+@pytest.mark.parametrize(
+    ("setting", "field", "y"),
+    [
+        ("-g experts:n=3 -l hedge:eta=1", "loss", ""),
+        ("-g experts:n=3 -l bayes", "factor", ""),
+        ("-g experts:n=3 -l eg:eta=1 --rename z=x", "z", ',"y":0.5'),
+        ("-g winnow:n=3 -l winnow:alpha=2", "on", ',"y":1'),
+    ],
+)
+def test_lines_that_are_decoded_together_are_answered_as_each_would_be_alone(pk, monkeypatch, setting, field, y):
+    monkeypatch.setenv("PK_COMPILE", "never")
+    for odd in ODD_LINES:
+        given = "\n".join(['{"F":[2,1,1]Y}', odd, '{"F":[1,2,2]Y}']).replace("F", field).replace("]Y", "]" + y)
+        runs = set()
+        for least in (0, 2**30):
+            monkeypatch.setattr(flat, "FEW_BYTES", least)
+            runs.add(pk(f"stream {setting} --on-error skip", given.replace('"Y}', f'"{y}}}')))
+        assert len(runs) == 1 and runs.pop().answers[0]["t"] == 1

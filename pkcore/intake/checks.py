@@ -11,7 +11,7 @@ from pkcore import jit
 from pkcore.errors import DataError, UsageError, suggestion
 from pkcore.intake.ones import OnReader
 from pkcore.intake.rows import ABSENT, NO_INPUTS, RowReader, Rows
-from pkcore.intake.tables import Table
+from pkcore.intake.tables import Ragged, Table
 from pkcore.intake.values import scalars
 from pkcore.intake.vocabulary import Vocabulary
 from pkcore.learning.trials import Batch, Fields, Memo
@@ -178,7 +178,7 @@ def nothing(S: Backend, count: int) -> Rows:
 
 def present(items: Any) -> tuple[Array, Any]:
     """Which items are not ABSENT, and those items."""
-    kinds = {None} if isinstance(items, Table) else set(map(type, items))
+    kinds = {None} if isinstance(items, Table | Ragged) else set(map(type, items))
     if type(ABSENT) not in kinds:
         return np.ones(len(items), bool), items
     if len(kinds) == 1:

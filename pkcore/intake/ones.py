@@ -3,14 +3,12 @@
 from itertools import chain
 from typing import Any
 
-import msgspec
 import numpy as np
-from msgspec import Raw
 
 from pkcore import jit
 from pkcore.errors import DataError
-from pkcore.intake.flat import FlatReader
 from pkcore.intake.rows import Rows, ends
+from pkcore.intake.tables import Ragged
 from pkcore.intake.vocabulary import Vocabulary
 from pkcore.names import Names
 from pkcore.protocols import Array, Backend
@@ -19,12 +17,11 @@ from pkcore.protocols import Array, Backend
 class OnReader:
     def __init__(self, S: Backend, inputs: Names) -> None:
         self.S, self.inputs, self.seen, self.once = S, inputs, np.zeros(len(inputs), bool), jit.Tiered(once)
-        self.flat = FlatReader()
 
     def read(self, rows: Any) -> Rows:
         items: Any
-        if isinstance(rows[0], Raw):
-            items, at_ends = self.from_json(rows)
+        if isinstance(rows, Ragged):
+            items, at_ends = rows.items, rows.ends
         elif isinstance(rows, np.ndarray) and rows.ndim == 2:
             items, at_ends = rows.reshape(-1), np.arange(len(rows) + 1) * rows.shape[1]
         else:
@@ -32,14 +29,6 @@ class OnReader:
         at = self.positions(items)
         at = at[: self.once(len(at) / 10, at, at_ends, self.seen)]
         return Rows(np.full(len(at), self.S.number(1), self.S.scalar_dtype), at_ends, at, at_ends)
-
-    def from_json(self, rows: list[Raw]) -> tuple[Any, Array]:
-        if found := self.flat.read(rows, np.int64):
-            return found
-        try:
-            return flattened(list(map(msgspec.json.decode, rows)))
-        except (msgspec.DecodeError, UnicodeDecodeError) as error:
-            raise DataError(f"on cannot be read: {error}") from None
 
     def positions(self, items: Any) -> Array:
         kinds = {items.dtype.type} if isinstance(items, np.ndarray) else set(map(type, items))

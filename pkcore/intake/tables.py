@@ -46,6 +46,17 @@ class Sparse:
         return Sparse(self.matrix[rows])
 
 
+@dataclass(frozen=True)
+class Ragged:
+    """Rows of any lengths, as decoded from JSON. Row i is items[ends[i] : ends[i + 1]]."""
+
+    items: Array
+    ends: Array
+
+    def __len__(self) -> int:
+        return len(self.ends) - 1
+
+
 Table = np.ndarray | Frame | Sparse
 
 

@@ -53,7 +53,7 @@ def advance(setup: bytes, text: bytes, rows: list[Row]) -> Result:
     engine.restock(rows)
     engine.shelf.changes()  # from here on, only what these lines change is sent back
 
-    texts, out, faults = text.split(b"\n"), bytearray(), {}
+    texts, out, faults = [*filter(None, text.split(b"\n"))], bytearray(), {}
     step = min(LINES_AT_ONCE, 1 + len(texts) * 2**20 // len(text))
     for start in range(0, len(texts), step):
         lines = Lines(texts[start : start + step], range(start, start + step))

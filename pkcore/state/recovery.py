@@ -66,7 +66,7 @@ def hash_up_to(source: Source, end: Position) -> str:
     total = hashlib.sha256()
     for lines in between(source, START, end):
         for number, text in zip(lines.numbers, lines.texts, strict=False):
-            total.update(b"%d %d %b\n" % (lines.file, number, text))
+            total.update(b"%d %d %b\n" % (lines.file, number, text.removesuffix(b"\n")))
     return total.hexdigest()
 
 

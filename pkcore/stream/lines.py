@@ -1,6 +1,7 @@
 """Whatever lines have arrived, as one batch: a file gets throughput, and a live pipe gets its answer at once."""
 
 import codecs
+import io
 from bisect import bisect_right
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
@@ -13,7 +14,7 @@ LINES_AT_ONCE = 4096  # more would no longer fit the cache once they are decoded
 
 
 class Lines(NamedTuple):
-    """Lines that are not blank, and where each stands in the input."""
+    """Lines that are not blank, with or without their line feeds, and where each stands in the input."""
 
     texts: list[bytes]
     numbers: Sequence[int]
@@ -35,7 +36,8 @@ def batches(read: Callable[[int], bytes]) -> Iterator[Lines]:
     pending: list[bytes] = []
     size, number = 0, 1
     while chunk := read(CHUNK_BYTES):
-        *whole, rest = chunk.split(b"\n")
+        whole = io.BytesIO(chunk).readlines()  # several times as fast as `split`
+        rest = b"" if chunk.endswith(b"\n") else whole.pop()
         if whole:
             whole[0] = b"".join([*pending, whole[0]])
             pending, size = [], 0

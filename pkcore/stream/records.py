@@ -13,12 +13,14 @@ import numpy as np
 from msgspec import UNSET, Raw, UnsetType
 
 from pkcore.errors import DataError
-from pkcore.intake.flat import FlatReader
-from pkcore.protocols import Backend
+from pkcore.intake.tables import Ragged
+from pkcore.protocols import Array, Backend
+from pkcore.stream.flat import FlatReader, many
 from pkcore.stream.wire import as_text
 
 FAULTS = (msgspec.DecodeError, UnicodeDecodeError, RecursionError)
 KINDS = {"y": Any, "context": Any, "on": Raw | UnsetType, "hold": bool | UnsetType, "for": Raw | UnsetType}
+DTYPES = {"on": np.int64}
 MANY_LINES = 64
 MAYBE_TINY = re.compile(rb"[eE]-0*[1-9]\d\d|\.0{200}")
 
@@ -79,15 +81,28 @@ class Records:
             return DataError(f"not valid JSON ({str(fault).removeprefix('JSON is malformed: ')}){hint}")
         return DataError(reworded(str(error)).replace("$.", ""))
 
+    def plain(self, texts: list[bytes], arrays: Collection[str]) -> dict[str, Any] | None:
+        """The columns of lines that hold only an array of numbers in one of these fields, and y if that is read."""
+        others = [self.written["y"]] if "y" in self.values else []
+        with suppress(*FAULTS):
+            names = self.names.decode(texts[0]) if self.typed and many(texts) else {}
+            for field in arrays:
+                if names.keys() == {name := self.written[field], *others} and memoryview(names[name])[0] == ord("["):
+                    found = self.flat.lines(texts, name, DTYPES.get(field, np.float64), others)
+                    if found and (rows := as_rows(field, found[name])) is not None:
+                        return {field: rows, "y": found[others[0]]} if others else {field: rows}
+        return None
+
     def column(self, field: str, records: list[Any]) -> Any:
-        """The field of each record. Where those are arrays of doubles that are equally long, as a table."""
+        """The field of each record. Where those are all arrays of numbers, in one piece."""
         items = each(field, records)
-        if field not in self.rows or field in records[0].absent:
+        if (field not in self.rows and field != "on") or field in records[0].absent:
             return items
-        if all(items) and (found := self.flat.read(items, np.float64)) and np.ptp(np.diff(found[1])) == 0:
-            return found[0].reshape(len(items), found[1][1])
+        found = self.flat.arrays(items, DTYPES.get(field, np.float64))
+        if found and (rows := as_rows(field, found)) is not None:
+            return rows
         try:
-            return [raw and self.row.decode(raw) for raw in items]
+            return [raw and (msgspec.json.decode(raw) if field == "on" else self.row.decode(raw)) for raw in items]
         except FAULTS as error:
             message = reworded(str(error)) + " - at `$`" * ("`$" not in str(error))
             raise DataError(message.replace("`$", f"`{self.written[field]}")) from None
@@ -113,6 +128,13 @@ class Records:
             ):
                 for literal in row.values() if isinstance(row, dict) else row if isinstance(row, list) else ():
                     self.S.number(literal)
+
+
+def as_rows(field: str, rows: Ragged) -> Ragged | Array | None:
+    """Values per input are a table, if their rows are equally long."""
+    if field == "on":
+        return rows
+    return rows.items.reshape(len(rows), rows.ends[1]) if np.ptp(np.diff(rows.ends)) == 0 else None
 
 
 def each(field: str, records: list[Any]) -> list[Any]:

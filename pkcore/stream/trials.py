@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import suppress
 from itertools import chain, groupby, pairwise, starmap
 from typing import Any, NamedTuple
 
@@ -71,6 +72,9 @@ class TrialStream:
         return lines.numbers, decoded if self.open else list(decoded)
 
     def decoded(self, texts: list[bytes], start: int) -> Iterator[tuple[int, Decoded | DataError]]:
+        if whole := self.plain(texts):
+            yield start, whole
+            return
         for offset, records in pieces(texts, self.records.decode):
             if isinstance(records, DataError):
                 yield start + offset, records
@@ -78,6 +82,17 @@ class TrialStream:
             own = texts[offset : offset + len(records)]
             for run in self.runs(records):
                 yield from pieces(run, lambda rows: self.checked(own, records, rows), start + offset + run.start)  # noqa: B023
+
+    def plain(self, texts: list[bytes]) -> Decoded | None:
+        """The lines at once, if they hold good trials and nothing else. That spares making a record of each."""
+        arrays = [field for field in self.intake.reads if field not in ("y", self.intake.fields.extra)]
+        if arrays and not (self.open or self.carried.fields) and (columns := self.records.plain(texts, arrays)):
+            absent = [UNSET] * len(texts)
+            with suppress(DataError):
+                batch = self.intake.columns(dict.fromkeys(self.intake.reads, absent) | columns)
+                if not (self.intake.feedback == "factor" and has_tiny(batch.x)):
+                    return Decoded(Trials(batch), dict.fromkeys(self.copied, absent))
+        return None
 
     def runs(self, records: list[Any]) -> list[range]:
         """The runs of trials that can share a batch: those with x, those with on, and each late one alone."""
