@@ -322,8 +322,11 @@ def test_a_chaotic_run_fails_though_each_step_is_right():
 
 
 def test_a_replay_that_is_itself_in_doubt_fails_nothing():
-    verdict = verify("experts:n=3", "eg:eta=40", noisy(300), checks=["digits"], backend="mp", digits=20, max_digits=24)
-    assert verdict["digits"].status == "undecided" and "half the precision" in verdict["digits"].detail
+    def status(max_digits):
+        options = {"backend": "mp", "digits": 20, "tolerance": "1e-32", "max_digits": max_digits}
+        return verify("experts:n=3", "eg:eta=40", noisy(80), checks=["digits"], **options)["digits"].status
+
+    assert (status(35), status(70)) == ("undecided", "failed")
 
 
 class Sloppy(NamedTuple):
