@@ -15,7 +15,7 @@ from pkcore.errors import UsageError
 from pkcore.jit.fingerprint import compilable, signature
 
 PATIENCE = 30_000
-"""Python does about this many products of weights in the time that numba takes to start."""
+"""Python does this many products of weights in about 0.3 s. A function that has had more work is compiled."""
 
 
 warm: set[object] = set()
@@ -57,6 +57,7 @@ class Tiered:
             raise UsageError("PK_COMPILE must be auto, always or never")
         self.patience = choices[choice]
         self.brief = self.patience / 10
+        """A call with less work than this never waits for machine code."""
         self.key: object = None
         self.helper: threading.Thread | None = None
 
@@ -86,13 +87,16 @@ class Tiered:
         elif self.patience < 0 and self.helper is None:  # a live pipe must not wait for the compiler
             self.helper = threading.Thread(target=self.compile, args=[args])
             self.helper.start()
+        elif self.brief < work and self.patience > 0 and not self.never:  # code on disk repays a far smaller job
+            self.compile(args, afresh=False)
 
-    def compile(self, args: tuple[Any, ...]) -> None:
-        from pkcore.jit.machine import compiled
+    def compile(self, args: tuple[Any, ...], afresh: bool = True) -> None:
+        from pkcore.jit.machine import compiled, is_stored
 
         try:
-            self.compiled = compiled(self.function, args, self.lasting)
-            warm.add(self.key)
+            if afresh or is_stored(self.function, args):
+                self.compiled = compiled(self.function, args, self.lasting)
+                warm.add(self.key)
         except UsageError as error:
             if self.brief < 0:  # PK_COMPILE=always
                 raise

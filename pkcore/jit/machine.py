@@ -1,5 +1,6 @@
 """A function's machine code for given arguments: from memory, from disk, or else from the compiler."""
 
+import os
 import threading
 from collections.abc import Callable
 from operator import is_
@@ -38,6 +39,10 @@ def entry_point(function: Any, args: tuple[Any, ...]) -> Callable[[tuple[Any, ..
             name = fingerprint(function, args)
             entries[key] = cache.load(name) or compiled_afresh(name, function, args)
         return entries[key]
+
+
+def is_stored(function: Any, args: tuple[Any, ...]) -> bool:
+    return any(map(os.path.exists, cache.places(fingerprint(source(function), args))))
 
 
 def compiled_afresh(name: bytes, function: Any, args: tuple[Any, ...]) -> Callable[[tuple[Any, ...]], Any]:

@@ -85,7 +85,7 @@ class Records:
         """The columns of lines that hold only an array of numbers in one of these fields, and y if that is read."""
         others = [self.written["y"]] if "y" in self.values else []
         with suppress(*FAULTS):
-            names = self.names.decode(texts[0]) if self.typed and many(texts) else {}
+            names = self.names.decode(texts[0]) if self.typed and len(texts) > 1 and many(texts) else {}
             for field in arrays:
                 if names.keys() == {name := self.written[field], *others} and memoryview(names[name])[0] == ord("["):
                     found = self.flat.lines(texts, name, DTYPES.get(field, np.float64), others)
