@@ -15,6 +15,8 @@ from pkcore.learning.engine import Refusal
 from pkcore.learning.sequence import Sequencer, Trials
 from pkcore.learning.trials import Batch
 
+ROWS_AT_ONCE = 2**14  # so that a batch's arrays stay in the cache, and their memory is used again
+
 
 def run_many(
     intake: Intake, sequencer: Sequencer, trials: Mapping[str, Any], key: Any, wanted: Wanted
@@ -62,7 +64,8 @@ def batches(intake: Intake, tables: Mapping[str, Any], rows: range) -> Iterator[
         spread_out = isinstance(table, Sparse) and (field == "route" or not intake.rows.skips_zeros)
         return len(intake.inputs) if spread_out else numbers_in_a_row(table)
 
-    step = max(1, NUMBERS_AT_ONCE // (1 + sum(width(*item) for item in tables.items() if rows)))
+    numbers = sum(width(*item) for item in tables.items() if rows)
+    step = max(1, min(ROWS_AT_ONCE, NUMBERS_AT_ONCE // (1 + numbers)))
     for start in rows[::step]:
         for offset, batch in pieces(rows[start : start + step], gathered, start):
             if isinstance(batch, DataError):

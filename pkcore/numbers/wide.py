@@ -77,6 +77,8 @@ class Wide(Doubles):
         return False
 
     def weight(self, x: float) -> complex:
+        if LOW <= abs(x) < HIGH:
+            return complex(x, 0.0)
         once = normal(x, 0.0) if x != math.inf else INFINITY
         return normal(once.real, once.imag)
 

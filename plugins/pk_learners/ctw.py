@@ -55,8 +55,11 @@ class CTW(NamedTuple):
             raise DataError("ctw has reached its limit of 2,147,483,647 symbols")
         one, y, v = S.ratio(S.one, S.one), int(trial.y), ROOT
         for d in range(G.depth):
-            given = int(trial.extra[-1 - d]) if d < len(trial.extra) else 0
-            self.context[d] = int(remembered(trial, one * (given if len(trial.extra) else int(self.history[d]))))
+            self.context[d] = self.history[d]
+        for d in range(G.depth if len(trial.extra) else 0):
+            self.context[d] = int(trial.extra[-1 - d]) if d < len(trial.extra) else 0
+        for d in range(G.depth if len(trial.memo.values) else 0):  # late feedback is for the context of its time
+            self.context[d] = int(remembered(trial, one * int(self.context[d])))
         below, spread = one, 0 * one  # the chance that a pruning goes below here, and what every symbol gets
         for symbol in range(G.alphabet):
             prediction[symbol] = spread
@@ -88,7 +91,8 @@ class CTW(NamedTuple):
             add_nodes(S, self)
         y, K = int(trial.y), self.way[G.depth, 2]
         count(self, self.nodes[G.depth], y)
-        for d in range(G.depth - 1, -1, -1):
+        for up in range(G.depth):
+            d = np.uint32(G.depth - 1 - up)
             v, mu, rest, p = self.nodes[d], self.way[d, 0], self.way[d, 1], self.way[d, 2]
             self.odds[v] = S.times(self.odds[v], S.weight(p / K))  # (C.11)
             K = mu * p + rest * K  # (C.10)
