@@ -91,3 +91,23 @@ def test_memory_over_ten_million_trials(note, tmp_path):
         command = f"stream -g grid:rows=2,cols=2 -l hedge -q {tmp_path}/trials.jsonl -o /dev/null"
         peak = peak_megabytes(f"from pkcore.cli import application; application()({command.split()})")
         note("Peak memory of a long stream", f"{trials:,} trials", peak, "MB")
+
+
+@pytest.mark.parametrize(
+    ("setting", "trials"),
+    [
+        ("-g grid:rows=4,cols=4 -l hedge:eta=1", 300_000),
+        ("-g grid:rows=4,cols=4 -l hedge:eta=1", 3_000_000),
+        ("-g grid:rows=500,cols=500 -l hedge:eta=1", 20),
+        ("-g winnow:n=100000 -l winnow", 20_000),
+    ],
+)
+def test_report(note, tmp_path, setting, trials):
+    subprocess.run(f"{PK} simulate {setting} --trials {trials} -o {tmp_path}/t.jsonl".split(), check=True)
+    for who, command in {"pk": "stream --emit loss -o /dev/null", "report": f"report -o {tmp_path}/run.png"}.items():
+        arguments = f"{command} {setting} -q {tmp_path}/t.jsonl".split()
+        for _ in range(2):  # a first run may have to compile
+            began = time.perf_counter()
+            peak = peak_megabytes(f"from pkcore.cli import application; application()({arguments})")
+        note(f"A report, {setting}, {trials:,} trials", who, time.perf_counter() - began, "s")
+        note(f"A report, {setting}, {trials:,} trials", who, peak, "MB")

@@ -142,3 +142,11 @@ def test_many_costs():
     total = sum(math.exp(-cost) for cost in costs)
     expected = [math.exp(-cost) / total for cost in costs]
     assert list(Model(paths, "bayes").weights().values()) == pytest.approx(expected, rel=1e-12, abs=0)
+
+
+@pytest.mark.parametrize("ruler", ["|---|:--:|", "---+---"])
+def test_a_ruler_below_the_header_is_no_row(pk, tmp_path, ruler):
+    (tmp_path / "g.csv").write_text(f"| from | to |\n{ruler}\n| s | t |\n| s | t |\n")
+    (tmp_path / "t.csv").write_text(f"| s->t | s->t#2 |\n{ruler}\n| 1 | 0 |\n")
+    assert pk("graph -g g.csv").answers[0]["inputs"] == ["s->t", "s->t#2"]
+    assert pk("stream -g g.csv -l hedge:eta=1 --emit loss t.csv").answers == [{"t": 1, "loss": 0.5}]

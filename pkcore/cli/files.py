@@ -40,6 +40,11 @@ def is_same(file: int | Path, output: Path) -> bool:
     return isinstance(file, Path) and os.path.realpath(file) == os.path.realpath(output)
 
 
+def state_files(state: Path | None) -> list[Path]:
+    """The state, and the files that SQLite keeps beside it."""
+    return [Path(f"{state}{ending}") for ending in ("", "-wal", "-shm") if state]
+
+
 def inputs_of(source: Source) -> list[Path | int]:
     return [sys.stdin.fileno() if str(path) == "-" else path for path in source.paths]
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from pkcore import build
 from pkcore.cli import options
-from pkcore.cli.files import check_apart, inputs_of
+from pkcore.cli.files import check_apart, inputs_of, state_files
 from pkcore.cli.stream import continued
 from pkcore.errors import UsageError
 from pkcore.model import Model
@@ -37,8 +37,7 @@ def check_output(output: Path | None, source: Source, state: Path | None, *input
     """The output is opened only after the run, so that a failure leaves an old one whole. Find its faults first."""
     if output is None or str(output) == "-":
         return
-    journals = [Path(f"{state}{ending}") for ending in ("-wal", "-shm") if state]
-    check_apart(output, *inputs_of(source), state, *journals, *inputs)
+    check_apart(output, *inputs_of(source), *state_files(state), *inputs)
     if output.is_dir():
         raise UsageError(f"cannot open {output}: it is a folder")
     if not output.parent.is_dir():

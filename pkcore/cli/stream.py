@@ -11,7 +11,7 @@ from typer import Option
 
 from pkcore import build, limits
 from pkcore.cli import options
-from pkcore.cli.files import channels, check_apart, inputs_of
+from pkcore.cli.files import channels, check_apart, inputs_of, state_files
 from pkcore.errors import UsageError
 from pkcore.model import Model
 from pkcore.protocols import Scalar
@@ -51,11 +51,10 @@ def stream(
     """
     if (resume or abandon) and (state is None or resume == abandon):
         raise UsageError("--resume and --abandon each need --state, and exclude one another")
-    others = graph, shape.inputs, state, *(Path(f"{state}{ending}") for ending in ("-wal", "-shm") if state)
-    check_apart(output, *others)
+    check_apart(output, graph, shape.inputs, *state_files(state))
     wire, settings, keeper, kept = reading.wire(), learning.keywords(), None, 0
     with ExitStack() as stack:
-        file = stack.enter_context(state_file(state)) if state else None
+        file = stack.enter_context(locked(state)) if state else None
         model, wire = started(file, graph, learner, shape, settings, wire)
         spread.check_keyed(wire)
         source = Source(files or [], TrialStream(model, wire).layout(), wire.format)
@@ -83,7 +82,7 @@ def stream(
         print(*(f"{label:<17}{value}" for label, value in summary_lines(model, skipped)), sep="\n", file=sys.stderr)
 
 
-def state_file(path: Path) -> "StateFile":
+def locked(path: Path) -> "StateFile":
     from pkcore.state.file import StateFile  # a run without a state need not import SQLite
 
     return StateFile(path, write=True)

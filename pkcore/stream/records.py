@@ -151,7 +151,8 @@ def other_format(text: bytes) -> str:
         return "; end each line with a line feed, and not with a carriage return alone"
     if b"{" in text or text.lstrip().startswith((b"[", b"#", b"//", b"`")):
         return "; each line must be one whole object, and nothing else"
-    return f"; if this is no JSON file, add --format {'libsvm' if re.search(rb' [0-9]+:', text) else 'csv'}"
+    kind = "libsvm" if re.search(rb" [0-9]+:", text) else "csv"
+    return f"; if these are trials in another format, add --format {kind}"
 
 
 def reworded(message: str) -> str:

@@ -13,6 +13,7 @@ from pkcore import DataError
 
 SEPARATORS = "\t;,| "  # the first two come before the comma, which may be a decimal mark
 COMMENT_MARK = re.compile(r"^# (?=[^\W\d])")  # NumPy, for one, writes it before a header
+RULER = re.compile(r"[| :]*--+(?:[ :]*[|+][ :]*--+)+[| :]*\n?")  # under the header in Markdown, and from databases
 HEAD_LINES = 200
 BLOCK_CHARACTERS = 2**16
 Block = tuple[Sequence[int], Sequence[Sequence[str]]]
@@ -46,7 +47,7 @@ class Table:
         while line := self.unread.popleft() if self.unread else read_line(self.text, self.line + 1):
             self.line += 1
             self.recent.append(line)
-            yield line
+            yield "\n" if self.line <= HEAD_LINES and RULER.fullmatch(line) else line
 
     def rewind(self, line: int) -> None:
         """Go back to just below that line."""
@@ -123,6 +124,8 @@ class Table:
 
     def regular_columns(self, lines: list[str], key: int) -> list[list[str]] | None:
         """The columns, if each line is one full row of data. Most blocks are like that, and need no closer look."""
+        if RULER.fullmatch(lines[0]):
+            return None
         try:
             columns = [list(map(str.strip, column)) for column in zip(*self.split(lines), strict=True)]
         except (csv.Error, ValueError):
