@@ -65,7 +65,9 @@ def test_two_workers(note, tmp_path):
     """The one process is held to one core, as it would otherwise decode on the second."""
     written(tmp_path / "t.jsonl", 140_000, 180, 50)
     command = f"{PK} stream -g grid:rows=10,cols=10 --undirected -l hedge --key k -q --emit loss"
-    subprocess.run(f"head -3000 t.jsonl | {command} -o out", shell=True, cwd=tmp_path, check=True)
+    # Long and short batches have loops of their own, and neither side should pay for compiling them.
+    warm_up = f"head -3000 t.jsonl > few.jsonl && {command} few.jsonl -o out && cat few.jsonl | {command} -o out"
+    subprocess.run(warm_up, shell=True, cwd=tmp_path, check=True)
     digests = set()
     for who, line in {"pk": f"{command} --workers 2", "one core": f"taskset -c 0 {command}"}.items():
         began = time.perf_counter()
