@@ -97,8 +97,8 @@ class CTW(NamedTuple):
             self.odds[v] = S.times(self.odds[v], S.weight(p / K))  # (C.11)
             K = mu * p + rest * K  # (C.10)
             count(self, v, y)
-        for d in range(G.depth, 0, -1):
-            self.history[d] = self.history[d - 1]
+        for age in range(G.depth, 0, -1):
+            self.history[age] = self.history[age - 1]
         self.history[0] = y
 
     def members(self) -> tuple[()]:
