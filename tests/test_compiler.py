@@ -78,6 +78,18 @@ except pkcore.DataError as error:
     assert run() == [b"3.0", b"True", b"negative", b"2.0"]
 
 
+def test_a_middling_job_loads_stored_code_but_compiles_none(tmp_path):
+    script = """
+import sys, pkcore
+def twice(x): return 2 * x
+tiered = pkcore.Tiered(twice)
+print(tiered({}, 4), tiered.compiled is not None, "numba" in sys.modules)
+"""
+    for work, expected in [(5000, b"8 False False"), (50_000, b"8 True True"), (5000, b"8 True False")]:
+        process = python(script.format(work), tmp_path, PK_COMPILE="auto", NUMBA_CACHE_DIR=str(tmp_path))
+        assert process.communicate()[0].strip() == expected
+
+
 def test_with_no_folder_to_write_to(tmp_path):
     (tmp_path / "file").touch()
     script = 'import pkcore; print(pkcore.graph("grid:rows=2,cols=3").count())'
@@ -130,7 +142,7 @@ def test_a_compiled_call_with_other_arrays_than_the_first_is_right(monkeypatch):
 def test_many_small_calls_add_up_to_a_compilation(monkeypatch):
     monkeypatch.setenv("PK_COMPILE", "auto")
     compiled = []
-    monkeypatch.setattr(jit.Tiered, "compile", lambda self, args: compiled.append(args))
+    monkeypatch.setattr(jit.Tiered, "compile", lambda self, args, afresh=True: afresh and compiled.append(args))
     for i in range(25):
         assert jit.run(abs, jit.PATIENCE / 2, -i) == i
     assert compiled == [(-i,) for i in range(20, 25)]
