@@ -53,6 +53,16 @@ print(pkcore.run_compiled(scaler(helper.RATE), 1, 10))
         assert int(process.communicate()[0]) == 10 * rate
 
 
+def test_compiled_code_may_call_a_function_through_its_module(tmp_path):
+    script = """
+import numpy, pkcore
+def fill(values, full):
+    return pkcore.spread(values[:0].view(numpy.int64), values[:0], 7.0, full)[0]
+print(pkcore.run_compiled(fill, 1, numpy.zeros(1), numpy.zeros(1)))
+"""
+    assert python(script, tmp_path, PK_COMPILE="always", NUMBA_CACHE_DIR=str(tmp_path)).communicate()[0] == b"7.0\n"
+
+
 def test_cached_code_runs_without_numba_and_a_damaged_file_is_made_again(tmp_path):
     script = """
 import sys, pkcore

@@ -3,8 +3,10 @@
 numba's own cache watches only the file of the outermost function, and so goes stale when any other is edited.
 """
 
+import dis
 import inspect
 import marshal
+import math
 from collections.abc import Hashable, Iterator
 from operator import attrgetter
 from types import FunctionType, ModuleType
@@ -71,12 +73,18 @@ def source(function: Any) -> Any:
 
 
 def named_in(function: FunctionType) -> list[Any]:
-    """The values of its free variables, of the globals that it names, and of what it may take from a module."""
-    names = function.__code__.co_names
+    """The values of its free variables, of the globals that it names, and of what it takes from modules."""
+    code, scope = function.__code__, function.__globals__
     values = [cell.cell_contents for cell in function.__closure__ or ()]
-    values += [function.__globals__[name] for name in names if name in function.__globals__]
-    modules = [value for value in values if isinstance(value, ModuleType) and value is not np]
-    return values + [vars(module)[name] for module in modules for name in names if name in vars(module)]
+    values += [scope[name] for name in code.co_names if name in scope]
+    if any(isinstance(value, ModuleType) and value not in (np, math) for value in values):
+        scope, value = scope | dict(zip(code.co_freevars, values, strict=False)), None
+        for instruction in dis.get_instructions(code):
+            if isinstance(value, ModuleType) and instruction.opname in ("LOAD_ATTR", "LOAD_METHOD"):
+                values.append(value := getattr(value, instruction.argval, None))
+            elif instruction.opname != "EXTENDED_ARG":
+                value = scope.get(instruction.argval) if instruction.opname in ("LOAD_GLOBAL", "LOAD_DEREF") else None
+    return values
 
 
 def reached(function: FunctionType, args: tuple[Any, ...]) -> list[FunctionType]:
@@ -94,7 +102,11 @@ def fingerprint(function: FunctionType, args: tuple[Any, ...]) -> bytes:
     facts: list[Any] = [signature(args), [(getattr(k, "_fields", None), constants(k)) for k in classes(args)]]
     for each in reached(function, args):
         code = each.__code__
-        facts += [marshal.dumps((code.co_code, code.co_consts, code.co_names), 2), each.__defaults__]
+        facts += [
+            marshal.dumps((code.co_code, code.co_consts, code.co_names), 2),
+            each.__defaults__,
+            each.__kwdefaults__,
+        ]
         facts += map(frozen, named_in(each))
     return repr(facts).encode()
 
@@ -106,5 +118,5 @@ def frozen(value: Any) -> Any:
     if isinstance(value, tuple):
         return getattr(value, "_fields", None), [*map(frozen, value)]
     if isinstance(value, (str, np.generic, type, *NUMBERS)):
-        return value, getattr(value, "_fields", None)
+        return value, getattr(value, "_fields", None), getattr(value, "_field_defaults", None)
     return getattr(value, "__name__", None)
