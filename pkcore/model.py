@@ -17,10 +17,10 @@ from pkcore.intake.rows import RowReader
 from pkcore.intake.vocabulary import Vocabulary, opened
 from pkcore.learning.answers import AFTER, PATHS, Answers, Wanted
 from pkcore.learning.engine import Engine, Refusal
-from pkcore.learning.instance import Factory, Instance
+from pkcore.learning.instance import Factory
 from pkcore.learning.roster import NO_KEY
 from pkcore.learning.sequence import Duplicate, Late, Sequencer, Trials
-from pkcore.learning.totals import Summary, combined, summary
+from pkcore.learning.totals import Summary, combined
 from pkcore.learning.trials import Fields
 from pkcore.numbers.literals import rational
 from pkcore.plans import weighted_kernel
@@ -239,16 +239,13 @@ class Model:
         """The totals of one key, or else of all together. Without `regret` no best fixed path is sought."""
         engine = self.engine
 
-        def of(now: Instance) -> Summary:
-            return summary(now.S, now.graph, now.learner, now.totals, regret and now.fields.regret)
-
         def shelved(key: bytes) -> Summary:
             with engine.borrowed(engine.shelf.row(key, b"").data or b""):
-                return of(engine.now)._replace(keys=int(key != NO_KEY))
+                return engine.now.summary(regret)._replace(keys=int(key != NO_KEY))
 
         self.select(key)
         if key is not None or not any(engine.shelf.keys()):
-            return of(engine.now)
+            return engine.now.summary(regret)
         with jit.scope(engine.S):
             return reduce(combined, map(shelved, sorted(engine.shelve().keys())))  # whatever order they came in
 

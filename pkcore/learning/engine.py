@@ -14,7 +14,7 @@ from pkcore.learning.instance import Factory, Form, Instance
 from pkcore.learning.readouts import Columns, heaviest, read_after
 from pkcore.learning.roster import LARGE_STATE, Roster
 from pkcore.learning.trials import Batch
-from pkcore.protocols import Backend, Graph
+from pkcore.protocols import Array, Backend, Graph
 
 MANY_TRIALS = 64
 SECONDS_AT_ONCE = 0.02
@@ -134,6 +134,9 @@ class Engine(Roster):
         out = columns(now.S, now.graph, now.fields, wanted, 1)
         self.readers[now.form.wide](now.graph.cost, now.S, now.graph.plan, now.learner, now.reader, out, 0)
         return Answers(now.S, now.graph, np.zeros(1, np.int64), np.zeros(1, bool), now.fields, out, self.top(wanted))
+
+    def marginals(self) -> Array:
+        return self.read(Wanted(("marginals",))).out.marginals[0]  # type: ignore[no-any-return]
 
     def top(self, wanted: Wanted) -> list[Any]:
         if "top" not in wanted.fields:

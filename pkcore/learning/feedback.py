@@ -146,9 +146,6 @@ class Feedback:
         S = self.engine.S
         return spread(batch.at, batch.x, S.number(0), np.empty(self.n, S.scalar_dtype))
 
-    def marginals(self) -> Array:
-        return self.engine.read(Wanted(("marginals",))).out.marginals[0]  # type: ignore[no-any-return]
-
     def asleep(self, batch: Batch) -> Array:
         """The inputs that --missing unavailable rules out."""
         if not self.sleeps or len(batch.x) == self.n or not (batch.feedback[0] or self.engine.fields.outcome):
@@ -169,7 +166,7 @@ class Feedback:
 
     def completed(self, batch: Batch) -> Batch:
         """An unavailable input gets the mean value of those that were used, and so neither wins nor loses."""
-        m, batch = self.marginals(), self.engine.converted(batch)
+        m, batch = self.engine.marginals(), self.engine.converted(batch)
         neutral = self.engine.S.number(int(self.engine.fields.values == "factor"))
         mean = (m[batch.at] * batch.x).sum() / m.sum() if m.sum() else neutral
         return with_values(batch, spread(batch.at, batch.x, mean, np.empty_like(m)), batch.at[:0])
@@ -177,7 +174,7 @@ class Feedback:
     def estimated(self, batch: Batch, observed: bool, held: bool) -> tuple[Batch, Array]:
         """ℓ̂_i = ℓ_i·(times taken)/m_i, which is ℓ_i in expectation; and the loss of the path that was taken."""
         engine, batch = self.engine, self.engine.converted(batch)
-        loss, m = self.dense(batch), self.marginals()
+        loss, m = self.dense(batch), engine.marginals()
         taken = self.taken(batch, observed, held)
         used = np.flatnonzero(taken)
         if not all(m[used]):

@@ -11,7 +11,7 @@ from pkcore import jit
 from pkcore.arrays import arrays, check_storable
 from pkcore.learning.last import no_last_values
 from pkcore.learning.readouts import Reader
-from pkcore.learning.totals import no_totals
+from pkcore.learning.totals import Summary, no_totals, summary
 from pkcore.learning.trials import Fields
 from pkcore.numbers.selective import Heaviest
 from pkcore.protocols import Array, Backend, Graph, Learner
@@ -47,6 +47,9 @@ class Instance:
     def arguments(self, reads: bool) -> tuple[Any, ...]:
         """The first six of `loop.run`."""
         return self.S, self.graph.plan, self.learner, self.totals, self.last, self.reader if reads else None
+
+    def summary(self, regret: bool) -> Summary:
+        return summary(self.S, self.graph, self.learner, self.totals, regret and self.fields.regret)
 
     def grow(self) -> None:
         self.learner, self.form = self.learner.grown(), self.form._replace(growths=self.form.growths + 1)

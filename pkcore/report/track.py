@@ -8,10 +8,9 @@ import numpy as np
 from pkcore.errors import DataError
 from pkcore.guarantees import Guarantees
 from pkcore.hindsight import Bound
-from pkcore.learning.answers import Wanted
 from pkcore.learning.engine import Engine
 from pkcore.learning.sequence import Trials
-from pkcore.learning.totals import Summary, summary
+from pkcore.learning.totals import Summary
 from pkcore.model import Model
 from pkcore.protocols import Array
 from pkcore.report.history import History, Point, heaviest, plain
@@ -116,8 +115,7 @@ class Track:
         return Point(totals.trials, totals.with_feedback, plain(totals.loss))
 
     def summary(self, regret: bool = True) -> Summary:
-        now = self.engine.now
-        return summary(now.S, now.graph, now.learner, now.totals, regret and now.fields.regret)
+        return self.engine.now.summary(regret)
 
     def bound(self) -> Bound:
         return self.running.tightest(self.summary(regret=False).with_feedback)
@@ -125,7 +123,7 @@ class Track:
     def marginals(self) -> Array:
         if not self.engine.learner.members():
             return np.empty(0)
-        return np.asarray(self.engine.read(Wanted(("marginals",))).out.marginals[0], float)
+        return np.asarray(self.engine.marginals(), float)
 
     def flows(self) -> Array | None:
         """By edge of the plan. Reading the marginals leaves them in the engine's reader."""

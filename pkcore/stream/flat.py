@@ -6,19 +6,19 @@ Whatever is not just that gives None, and is left to the decoder that can say wh
 from collections.abc import Collection
 from contextlib import suppress
 from functools import cached_property
-from itertools import chain
 from operator import itemgetter
 from typing import Any
 
 import numpy as np
 from msgspec import Raw
 
+from pkcore.intake.rows import ends
 from pkcore.intake.tables import Ragged
 
 FEW_BYTES = 2**12
 """Fewer do not repay loading the library."""
 REFUSALS = (ImportError, LookupError, AttributeError, TypeError, ValueError, RuntimeError)
-"""It has no wheel for Python 3.14."""
+"""How simdjson refuses other JSON. It may also be absent, as it has no wheel for Python 3.14."""
 
 
 class FlatReader:
@@ -63,5 +63,4 @@ def code(dtype: type) -> str:
 
 
 def ragged(buffer: Any, dtype: type, rows: Any) -> Ragged:
-    ends = np.fromiter(chain([0], map(len, rows)), np.int64, len(rows) + 1).cumsum()
-    return Ragged(np.frombuffer(buffer, dtype), ends)
+    return Ragged(np.frombuffer(buffer, dtype), ends(map(len, rows), len(rows)))
