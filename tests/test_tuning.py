@@ -246,6 +246,16 @@ def test_bad_specs(graph, learner, cause):
         Model(graph, learner)
 
 
+def test_the_meta_learner_of_a_mix_can_be_a_mix():
+    etas, losses = (0.5, 2), abs(drifting(30))
+    mixed = Model(GRAPH, lambda g, S: (pkcore.mix(S, [hedge(g, S, eta=eta)[0] for eta in etas], hedge), FIELDS))
+    apart = np.array([Model(GRAPH, f"hedge:eta={eta}").learn_many(loss=losses)["loss"] for eta in etas]).T
+    apart[0] += (offset := losses[0].max() + apart[0, 0])  # as `anchor` does
+    expected = Model("regex:p+q", "hedge").learn_many(loss=apart)["loss"]
+    expected[0] -= offset
+    assert mixed.learn_many(loss=losses)["loss"] == pytest.approx(expected, rel=1e-9)
+
+
 def test_a_mix_leaves_estimates_to_its_first_learner_until_full_feedback_comes():
     mixed, first = (Model(GRAPH, learner) for learner in ("hedge", "hedge:discount=1"))
     for t, loss in enumerate(abs(drifting(30)).tolist()):

@@ -164,9 +164,9 @@ def mix(S: Backend, learners: Sequence[Learner], meta: Factory, loss: Loss | Non
         raise UsageError("a mix needs one or more learners, all of the same classes")
     k, zero = len(learners), S.number(0)
     choice = Digraph(Network.of(Edge("s", "t", str(i)) for i in range(k)).between(None, None))
-    shares, losses, unread = np.full((3, k), zero, S.scalar_dtype)
+    shares, losses = np.full((2, k), zero, S.scalar_dtype)
     state = np.full(k, S.one, S.dtype), shares, np.zeros(2, bool)
-    room = losses, np.full((k, symbols or 1), zero, S.scalar_dtype), unread
+    room = losses, np.full((k, symbols or 1), zero, S.scalar_dtype), np.full(1, zero, S.scalar_dtype)
     made = Mix(tuple(learners), meta(choice, S)[0], *state, loss, choice.plan, members_of(learners), *room)
     weigh(S, made)
     return made
